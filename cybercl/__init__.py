@@ -1,0 +1,46 @@
+"""A benchmark suite for continual learning in cyberattack detection.
+
+Public names load on first use, so that declaring a plugin imports nothing heavy.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from cybercl.errors import RunError as RunError
+from cybercl.errors import UserError as UserError
+from cybercl.registry import hookimpl as hookimpl
+from cybercl.specs import GeneratorSpec as GeneratorSpec
+from cybercl.specs import MetricSpec as MetricSpec
+from cybercl.specs import ReaderSpec as ReaderSpec
+from cybercl.specs import ShiftMetricSpec as ShiftMetricSpec
+from cybercl.specs import StrategySpec as StrategySpec
+from cybercl.specs import Tune as Tune
+from cybercl.version import VERSION
+
+__version__ = VERSION
+
+_LAZY = {
+    "contracts": "BENIGN Counts Features Flags Floats Integers Outcome Probabilities "
+    "Setup Strategy Task Truth",
+}
+
+if TYPE_CHECKING:
+    from cybercl.contracts import BENIGN as BENIGN
+    from cybercl.contracts import Counts as Counts
+    from cybercl.contracts import Features as Features
+    from cybercl.contracts import Flags as Flags
+    from cybercl.contracts import Floats as Floats
+    from cybercl.contracts import Integers as Integers
+    from cybercl.contracts import Outcome as Outcome
+    from cybercl.contracts import Probabilities as Probabilities
+    from cybercl.contracts import Setup as Setup
+    from cybercl.contracts import Strategy as Strategy
+    from cybercl.contracts import Task as Task
+    from cybercl.contracts import Truth as Truth
+else:
+
+    def __getattr__(name: str) -> Any:
+        for module, names in _LAZY.items():
+            if name in names.split():
+                return getattr(import_module(f"cybercl.{module}"), name)
+        raise AttributeError(f"module 'cybercl' has no attribute {name!r}")

@@ -1,0 +1,1 @@
+"""Help for plugin authors: a starting package and conformance checks."""

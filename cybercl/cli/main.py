@@ -1,0 +1,29 @@
+"""The ``cybercl`` program. Commands import the engine only when called, to keep help quick."""
+
+import sys
+
+import typer
+
+from cybercl.errors import RunError, UserError
+
+app = typer.Typer(
+    help="Benchmarks for continual learning in cyberattack detection.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+
+@app.callback()
+def _root() -> None:
+    pass
+
+
+def main() -> None:
+    try:
+        app()
+    except (UserError, RunError, OSError) as error:
+        from cybercl.progress import note
+
+        note(f"Error: {error}")
+        sys.exit(1 if isinstance(error, RunError) else 2)

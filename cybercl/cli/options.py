@@ -1,0 +1,25 @@
+"""Options and output that several commands share."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+from rich.console import Console
+from typer import Option
+
+stdout = Console(markup=False, highlight=False, emoji=False)
+
+Json = Annotated[bool, Option("--json", help="Print JSON instead of tables.")]
+Data = Annotated[str | None, Option(help="The dataset. Default: the best one present.")]
+Out = Annotated[Path, Option(help="The folder of results.")]
+Jobs = Annotated[int | None, Option(min=1, help="Jobs at a time. Default: one for each core.")]
+Cluster = Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler to work on.")]
+Device = Annotated[str, Option(help="Where torch computes: cpu or cuda.")]
+Timeout = Annotated[float | None, Option(min=0.001, help="Seconds after which a run fails.")]
+Settings = Annotated[
+    list[str] | None, Option("--set", metavar="KEY=VALUE", help="Set a parameter. Repeatable.")
+]
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(value, indent=1, allow_nan=False))

@@ -1,0 +1,96 @@
+"""What strategies and metrics are given."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+Features = NDArray[np.float32]
+Integers = NDArray[np.int64]
+Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
+Probabilities = NDArray[np.floating]
+
+BENIGN = "Benign"
+"""The label of harmless rows in every dataset."""
+
+
+@dataclass(frozen=True)
+class Setup:
+    """All that a strategy knows before its first task."""
+
+    n_features: int
+    n_classes: int
+    seed: int
+    device: str = "cpu"
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """One task's rows, shuffled and read-only. Class 0 is benign."""
+
+    index: int
+    x: Features
+    y: Integers
+
+
+class Strategy(Protocol):
+    """Built as ``Class(setup, **hyperparameters)``. It needs no base class."""
+
+    def learn(self, task: Task) -> None: ...
+
+    def predict(self, x: Features, task: int | None) -> Probabilities:
+        """Probabilities of shape (rows, classes). ``task`` is None unless ``task_aware``."""
+
+
+@dataclass(frozen=True)
+class Counts:
+    """True and false positives and negatives of detection, as arrays of one shape."""
+
+    tp: Floats
+    fp: Floats
+    fn: Floats
+    tn: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Truth:
+    """What is known of one task's test rows."""
+
+    y: Integers
+    label: NDArray[np.str_]
+    """Each row's attack type, or ``BENIGN``."""
+    window: Integers | None = None
+    """Each row's time window, counted from 1, where a row is one address in one window."""
+    verified: Flags | None = None
+    """False for background rows, which count as benign though nobody checked them."""
+
+    @cached_property
+    def attack(self) -> Flags:
+        return self.y > 0
+
+    @cached_property
+    def attack_types(self) -> dict[str, Integers]:
+        """The positions of each attack type's rows."""
+        types = np.unique(self.label[self.attack])
+        return {str(name): np.flatnonzero(self.label == name) for name in types}
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """One model's answers on one task's test rows."""
+
+    truth: Truth
+    probabilities: Floats
+    score: Floats
+    """1 − P(benign) for each row."""
+    flagged: Flags
+    """Where the score is above one half."""
+
+    @cached_property
+    def sorted_scores(self) -> tuple[Floats, Floats]:
+        """The attacks' scores and the benign rows' scores, each ascending."""
+        attack = self.truth.attack
+        return np.sort(self.score[attack]), np.sort(self.score[~attack])

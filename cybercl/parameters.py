@@ -1,0 +1,75 @@
+"""A plugin's keyword parameters are its settings, checked against their annotations."""
+
+import inspect
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+from pydantic import ConfigDict, TypeAdapter, ValidationError
+
+from cybercl.errors import UserError
+from cybercl.storage import explain
+
+
+def keywords(target: Callable[..., Any]) -> dict[str, inspect.Parameter]:
+    """Parameters that are keyword-only or have a default. ``**rest`` takes in a base class's."""
+    functions = [target]
+    if inspect.isclass(target):
+        functions = [vars(c)["__init__"] for c in target.__mro__[:-1] if "__init__" in vars(c)]
+    found: dict[str, inspect.Parameter] = {}
+    for function in functions:
+        parameters = inspect.signature(function).parameters.values()
+        for each in parameters:
+            if each.kind is each.KEYWORD_ONLY or each.default is not each.empty:
+                found.setdefault(each.name, each.replace(annotation=_annotation(each, function)))
+        if all(each.kind is not each.VAR_KEYWORD for each in parameters):
+            break
+    return found
+
+
+def _annotation(parameter: inspect.Parameter, function: Callable[..., Any]) -> Any:
+    if parameter.annotation is parameter.empty:
+        return Any
+    if isinstance(parameter.annotation, str):
+        # One at a time, since the other parameters' types may exist for type checkers only.
+        return eval(parameter.annotation, inspect.unwrap(function).__globals__)
+    return parameter.annotation
+
+
+def resolve(target: Callable[..., Any], given: Mapping[str, Any], owner: str) -> dict[str, Any]:
+    """Every keyword parameter's value: the given one, checked and converted, or the default."""
+    parameters = keywords(target)
+    if unknown := sorted(given.keys() - parameters.keys()):
+        raise UserError.unknown(f"setting of {owner}:", unknown[0], parameters)
+    values = {}
+    for name, parameter in parameters.items():
+        if name in given:
+            values[name] = _check(parameter, given[name], owner)
+        elif parameter.default is parameter.empty:
+            raise UserError(f"The setting {name!r} of {owner} has no default. Give it a value.")
+        else:
+            values[name] = parameter.default
+    return values
+
+
+def _check(parameter: inspect.Parameter, value: Any, owner: str) -> Any:
+    checker = TypeAdapter(list[parameter.annotation], config=ConfigDict(allow_inf_nan=False))  # type: ignore[name-defined]
+    try:
+        return checker.validate_python([value])[0]
+    except ValidationError as error:
+        shown = "" if isinstance(value, list | dict) else f" (given {value!r})"
+        fault = explain(error, under=parameter.name)
+        raise UserError(f"Bad setting of {owner}{shown}. {fault}.") from error
+
+
+def parse_settings(pairs: Iterable[str]) -> dict[str, Any]:
+    """``key=value`` words as a dict. A value is read as JSON where it is JSON, else as text."""
+    settings = {}
+    for pair in pairs:
+        key, equals, text = pair.partition("=")
+        if not equals:
+            raise UserError(f"--set takes key=value, such as epochs=3, and got {pair!r}.")
+        try:
+            settings[key.strip()] = TypeAdapter(Any).validate_json(text)
+        except ValidationError:
+            settings[key.strip()] = text
+    return settings

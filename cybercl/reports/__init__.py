@@ -1,0 +1,1 @@
+"""Boards and shift maps as tables, pictures and pages."""

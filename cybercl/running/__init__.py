@@ -1,0 +1,1 @@
+"""From a frozen scenario and a strategy to a result."""

@@ -1,0 +1,1 @@
+"""From a frozen scenario to shift maps."""

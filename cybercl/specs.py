@@ -1,0 +1,102 @@
+"""What a plugin declares. Specs name their code by string, so listing imports nothing heavy."""
+
+import pkgutil
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, ClassVar, Literal
+
+from cybercl.errors import UserError
+
+
+@dataclass(frozen=True)
+class Spec:
+    """A name, and the code behind it as ``"package.module:attribute"``."""
+
+    kind: ClassVar[str]
+    name: str
+    target: str
+    _: KW_ONLY
+    summary: str = ""
+
+    @property
+    def module(self) -> str:
+        return self.target.partition(":")[0]
+
+    def load(self) -> Any:
+        try:
+            return pkgutil.resolve_name(self.target)
+        except Exception as error:
+            raise UserError(
+                f"The {self.kind} {self.name!r} cannot be loaded from {self.target} "
+                f"({type(error).__name__}: {error}). Mend or reinstall its package."
+            ) from error
+
+
+@dataclass(frozen=True, kw_only=True)
+class StrategySpec(Spec):
+    """A continual learner: a class with the methods of ``Strategy``."""
+
+    kind = "strategy"
+    task_aware: bool = False
+    """It is told which task a test row comes from."""
+    stored_rows: int | str = 0
+    """Rows kept between tasks: a number, ``"all"``, ``"task"`` (as many as the largest task
+    has), or the name of the parameter that sets the number."""
+    multiclass: bool = False
+    """It handles more than two classes."""
+    baseline: bool = False
+    """It joins every board without being asked for."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class MetricSpec(Spec):
+    """A score. What the function is given depends on ``reads``:
+
+    - ``"rows"``: the ``Outcome`` of one model on one task. It returns a number, or a dict of
+      numbers whose keys depend on the labels alone.
+    - ``"counts"``: ``Counts`` as arrays. It returns an array of that shape.
+    - ``"confusion"``: the last model's (true, predicted) class counts over all test rows. It
+      returns a number, and is used where a scenario has more than two classes.
+
+    A task enters a mean when its test rows hold what ``needs`` lists. There, NaN counts as 0.
+    """
+
+    kind = "metric"
+    reads: Literal["rows", "counts", "confusion"] = "rows"
+    needs: tuple[Literal["attacks", "benign", "windows"], ...] = ()
+    higher_is_better: bool = True
+    heading: str = ""
+    """A short column heading. Metrics that have one are shown in the printed table."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class GeneratorSpec(Spec):
+    """A function from a ``Source`` and a recipe's settings to a ``Plan``."""
+
+    kind = "generator"
+    draft: str | None = None
+    """A function ``(source, shift, tasks) -> str`` that writes a first recipe's settings."""
+    curves: str | None = None
+    """A function ``(source, settings) -> list[ClusterCurves]``, for ``scenario clusters``."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReaderSpec(Spec):
+    """A file format."""
+
+    kind = "reader"
+
+
+@dataclass(frozen=True, kw_only=True)
+class ShiftMetricSpec(Spec):
+    """A measure of how far apart two tasks are."""
+
+    kind = "shift metric"
+
+
+@dataclass(frozen=True)
+class Tune:
+    """The range that ``cybercl tune`` searches: ``rate: Annotated[float, Tune(0, 1)] = 0.5``."""
+
+    low: float
+    high: float
+    log: bool = False
