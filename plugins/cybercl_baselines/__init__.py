@@ -14,3 +14,15 @@ def cybercl_strategies() -> Iterator[cybercl.StrategySpec]:
         multiclass=True,
         baseline=True,
     )
+    yield cybercl.StrategySpec(
+        "stump",
+        "cybercl_baselines.stump:Stump",
+        summary="One threshold on one feature, which exposes shortcuts",
+    )
+    yield cybercl.StrategySpec(
+        "trees",
+        "cybercl_baselines.trees:Trees",
+        summary="A forest refitted on the task and a balanced memory",
+        stored_rows="memory",
+        multiclass=True,
+    )

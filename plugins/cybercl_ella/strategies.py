@@ -14,13 +14,16 @@ Rank = Annotated[int, Field(ge=1, le=64), Tune(1, 12)]
 Ridge = Annotated[float, Field(gt=0), Tune(1e-5, 1, log=True)]
 Penalty = Annotated[float, Field(gt=0), Tune(1e-8, 1e-1, log=True)]
 
+# The settings that reproduce the papers' figures.
+RIDGE, MU, LAMBDA = math.exp(-5), math.exp(-12), math.exp(-10)
+
 
 class Stl:
     """Single-task learning: each task has a model, and they share nothing."""
 
     balanced = False
 
-    def __init__(self, setup: Setup, *, base: Base = "linear", ridge: Ridge = math.exp(-5)) -> None:
+    def __init__(self, setup: Setup, *, base: Base = "linear", ridge: Ridge = RIDGE) -> None:
         self.base, self.ridge = base, ridge
         self.models: dict[int, TaskModel] = {}
 
@@ -46,8 +49,8 @@ class Ella(Stl):
         setup: Setup,
         *,
         k: Rank = 2,
-        mu: Penalty = math.exp(-12),
-        lam: Penalty = math.exp(-10),
+        mu: Penalty = MU,
+        lam: Penalty = LAMBDA,
         **rest: Any,
     ) -> None:
         super().__init__(setup, **rest)

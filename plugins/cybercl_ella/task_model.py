@@ -80,7 +80,8 @@ def fit(
         margin = x @ _logistic(x, sign, cost, *earlier.quadratic(weights, ridge))
         p = expit(margin)
         sums = earlier.add(x, attack, p * (1 - p), p * (1 - p) * margin + attack - p)
-    return TaskModel(np.linalg.solve(*sums.quadratic(weights, ridge)), sums, weights, ridge)
+    theta = np.linalg.solve(*sums.quadratic(weights, ridge))
+    return TaskModel(np.asarray(theta, dtype=np.float64), sums, weights, ridge)
 
 
 def _logistic(x: Floats, sign: Floats, cost: Floats, curvature: Floats, pull: Floats) -> Floats:
@@ -89,7 +90,7 @@ def _logistic(x: Floats, sign: Floats, cost: Floats, curvature: Floats, pull: Fl
     def loss(theta: Floats) -> tuple[float, Floats]:
         error = -sign * (x @ theta)
         value = cost @ np.logaddexp(0, error) + theta @ (curvature @ theta / 2 - pull)
-        return value, curvature @ theta - pull - (cost * sign * expit(error)) @ x
+        return float(value), curvature @ theta - pull - (cost * sign * expit(error)) @ x
 
     def hessian(theta: Floats) -> Floats:
         p = expit(x @ theta)
