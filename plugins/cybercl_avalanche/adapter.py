@@ -1,0 +1,165 @@
+"""Puts an Avalanche strategy, an Avalanche plugin or a torch model on the board."""
+
+import random
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Annotated, Any
+
+import cybercl_avalanche.startup  # noqa: F401
+
+# isort: split
+import numpy as np
+import torch
+from avalanche.benchmarks import CLScenario, DatasetExperience, EagerCLStream
+from avalanche.models.utils import avalanche_forward
+from avalanche.training import Naive
+from avalanche.training.plugins import EvaluationPlugin
+from avalanche.training.templates import SupervisedTemplate
+from pydantic import Field, PositiveInt
+from torch import Tensor, nn
+
+import cybercl
+from cybercl_avalanche.feed import Feed, Rows
+from cybercl_avalanche.network import Adam, mlp
+
+__all__ = ["Adapter", "LearningRate", "seeded"]
+
+LearningRate = Annotated[float, Field(gt=0, le=1), cybercl.Tune(1e-4, 1e-1, log=True)]
+
+CHUNK = 1024
+"""Rows predicted at once: few enough for the activations to stay in the processor's cache."""
+
+
+class Adapter:
+    """Fine-tunes the shared MLP with Adam. Override a ``make_`` method to change a part.
+
+    ``__init__`` calls those methods, so a subclass sets what they read before it calls this one.
+    """
+
+    def __init__(
+        self,
+        setup: cybercl.Setup,
+        *,
+        lr: LearningRate = 1e-3,
+        epochs: PositiveInt = 5,
+        batch_size: PositiveInt = 128,
+    ) -> None:
+        self.setup, self.lr, self.epochs, self.batch_size = setup, lr, epochs, batch_size
+        self.device = _device(setup.device)
+        self.tasks_seen = 0
+        self.classes_seen: set[int] = set()
+        with seeded(setup.seed, 0, self.device), _quiet():
+            self.restart()
+
+    def make_model(self) -> nn.Module:
+        """A module from (rows, ``setup.n_features``) to logits of (rows, ``setup.n_classes``)."""
+        return mlp(self.setup.n_features, self.setup.n_classes)
+
+    def make_optimizer(self, model: nn.Module) -> torch.optim.Optimizer:
+        return Adam(model.parameters(), self.lr)
+
+    def make_strategy(self, **common: Any) -> SupervisedTemplate:
+        """``common`` is the model, optimizer, criterion, sizes, epochs, device and evaluator."""
+        return Naive(**common)
+
+    def restart(self) -> None:
+        """Builds ``self.strategy`` anew, with fresh weights."""
+        model = self.make_model().to(self.device)
+        idle = EvaluationPlugin()
+        self.strategy = self.make_strategy(
+            model=model,
+            optimizer=self.make_optimizer(model),
+            criterion=nn.CrossEntropyLoss(),
+            train_mb_size=self.batch_size,
+            train_epochs=self.epochs,
+            eval_mb_size=CHUNK,
+            device=self.device,
+            evaluator=idle,
+        )
+        # Even with no metrics, the evaluator copies the experience eight times a step.
+        plugins = [plugin for plugin in self.strategy.plugins if plugin is not idle]
+        self.strategy.plugins = [Feed(), *plugins]
+        self.strategy.model.eval()
+
+    def learn(self, task: cybercl.Task) -> None:
+        rows = Rows.of(torch.tensor(task.x), torch.tensor(task.y))
+        with seeded(self.setup.seed, self.tasks_seen + 1, self.device), _quiet():
+            self.train(rows)
+        self.strategy.model.eval()
+        self.tasks_seen += 1
+
+    def train(self, rows: Rows) -> None:
+        """Gives the strategy one experience, in a benchmark of its own that shows no other task."""
+        experience = DatasetExperience(dataset=rows)
+        stream = EagerCLStream("train", [experience])
+        stream.benchmark = CLScenario([stream])
+        experience.current_experience = self.tasks_seen
+        experience.task_label, experience.task_labels = 0, [0]
+        classes = rows.targets.uniques
+        experience.classes_in_this_experience = sorted(classes)
+        experience.previous_classes = sorted(self.classes_seen)
+        self.classes_seen |= classes
+        experience.classes_seen_so_far = sorted(self.classes_seen)
+        self.strategy.train(experience)
+
+    def logits(self, x: Tensor) -> Tensor:
+        """Override this where the strategy predicts with more than its model's forward pass."""
+        task_labels = torch.zeros(len(x), dtype=torch.int64, device=x.device)
+        logits: Tensor = avalanche_forward(self.strategy.model, x, task_labels)
+        return logits
+
+    def predict(self, x: cybercl.Features, task: int | None) -> cybercl.Probabilities:
+        # Classes that a growing head has not met keep -inf. Classes come first since softmax is
+        # slow along a short last axis, and float64 keeps confident scores from tying at 0 or 1.
+        logits = torch.full((self.setup.n_classes, len(x)), -torch.inf, dtype=torch.float64)
+        with torch.no_grad():
+            for start in range(0, len(x), CHUNK):
+                part = self.logits(torch.tensor(x[start : start + CHUNK], device=self.device))
+                logits[: part.shape[1], start : start + CHUNK] = part.t()
+        return np.ascontiguousarray(logits.softmax(0).numpy().T)
+
+
+def _device(name: str) -> torch.device:
+    if name == "cpu":
+        return torch.device(name)
+    kind, colon, number = name.partition(":")
+    if kind != "cuda" or (colon and not number.isdecimal()):
+        raise cybercl.UserError.unknown("device", name, ["cpu", "cuda"])
+    if int(number or 0) >= (count := torch.cuda.device_count()):
+        raise cybercl.UserError(
+            f"The device {name!r} was asked for, but torch {torch.__version__} finds "
+            f"{count or 'no'} CUDA GPU here. Use --device cpu, or check the NVIDIA driver and "
+            "that torch is a CUDA build."
+        )
+    return torch.device("cuda", int(number or 0))
+
+
+@contextmanager
+def seeded(seed: int, step: int, device: torch.device) -> Iterator[None]:
+    """Seeds the global generators, which Avalanche draws from, and puts them back afterwards."""
+    value = int(np.random.SeedSequence([seed, step]).generate_state(1)[0])
+    gpus = [device.index] if device.type == "cuda" else []
+    python_state, numpy_state = random.getstate(), np.random.get_state()  # noqa: NPY002
+    with torch.random.fork_rng(gpus, device_type="cuda"):
+        random.seed(value)
+        np.random.seed(value)  # noqa: NPY002
+        torch.default_generator.manual_seed(value)
+        for gpu in gpus:
+            torch.cuda.default_generators[gpu].manual_seed(value)
+        try:
+            yield
+        finally:
+            random.setstate(python_state)
+            np.random.set_state(numpy_state)  # noqa: NPY002
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """Drops Avalanche's deprecations of its own calls. No filter can: each resets the filters."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.filterwarnings("ignore", "No loggers specified")
+        yield
+    for each in caught:
+        if each.category is not DeprecationWarning:
+            warnings.showwarning(each.message, each.category, each.filename, each.lineno)

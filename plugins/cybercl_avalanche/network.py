@@ -1,0 +1,128 @@
+"""The shared MLP and its optimiser."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn.utils import parameters_to_vector
+
+
+def mlp(n_features: int, n_classes: int) -> nn.Sequential:
+    return nn.Sequential(
+        nn.Linear(n_features, 128),
+        nn.ReLU(),
+        nn.Linear(128, 64),
+        nn.ReLU(),
+        nn.Linear(64, n_classes),
+    )
+
+
+class FlatMLP(nn.Module):
+    """The same function as the given ``mlp``, with all its weights in one parameter.
+
+    Avalanche's penalties and the optimiser then make one pass a step, not one for each tensor.
+    """
+
+    def __init__(self, layers: nn.Module) -> None:
+        super().__init__()
+        self.shapes = [tuple(each.shape) for each in layers.parameters()][::2]
+        self.weights = nn.Parameter(parameters_to_vector(layers.parameters()).detach())
+
+    def forward(self, x: Tensor) -> Tensor:
+        if not torch.is_grad_enabled():
+            return _activations(x, _layers(self.weights, self.shapes))[-1]
+        logits: Tensor = _Pass.apply(self.weights, x, self.shapes)  # type: ignore[no-untyped-call]
+        return logits
+
+
+Layers = list[tuple[Tensor, Tensor]]
+
+
+def _layers(flat: Tensor, shapes: list[tuple[int, ...]]) -> Layers:
+    """Each layer's matrix, as (inputs, outputs), and its bias: views of the flat tensor."""
+    layers, start = [], 0
+    for outputs, inputs in shapes:
+        matrix = flat.as_strided((inputs, outputs), (1, inputs), start)
+        start += inputs * outputs
+        layers.append((matrix, flat.as_strided((outputs,), (1,), start)))
+        start += outputs
+    return layers
+
+
+def _activations(x: Tensor, layers: Layers) -> list[Tensor]:
+    """Each layer's input, then the logits."""
+    values = [x]
+    for matrix, bias in layers[:-1]:
+        values.append(torch.addmm(bias, values[-1], matrix).relu_())
+    matrix, bias = layers[-1]
+    return [*values, torch.addmm(bias, values[-1], matrix)]
+
+
+class _Pass(torch.autograd.Function):
+    """The whole network as one autograd node, which writes its gradient as one flat tensor."""
+
+    @staticmethod
+    def forward(context: Any, flat: Tensor, x: Tensor, shapes: list[tuple[int, ...]]) -> Tensor:
+        context.flat, context.shapes, context.layers = flat, shapes, _layers(flat, shapes)
+        *context.inputs, logits = _activations(x, context.layers)
+        return logits
+
+    @staticmethod
+    def backward(context: Any, delta: Tensor) -> tuple[Tensor, Tensor | None, None]:  # type: ignore[override]
+        gradient = torch.empty_like(context.flat)
+        parts = _layers(gradient, context.shapes)
+        for depth in reversed(range(len(parts))):
+            matrix, bias = parts[depth]
+            inputs = context.inputs[depth]
+            torch.mm(inputs.t(), delta, out=matrix)
+            torch.sum(delta, 0, out=bias)
+            if depth:
+                delta = _relu_backward(delta.mm(context.layers[depth][0].t()), inputs, 0)
+        x_gradient = delta.mm(context.layers[0][0].t()) if context.needs_input_grad[1] else None
+        return gradient, x_gradient, None
+
+
+_relu_backward = torch.ops.aten.threshold_backward.default
+
+
+class Adam(torch.optim.Adam):
+    """torch's fused Adam kernel, without the checks around it that cost ten times the kernel."""
+
+    def __init__(self, parameters: Iterable[Tensor], lr: float) -> None:
+        super().__init__(parameters, lr=lr, fused=True)
+
+    def zero_grad(self, set_to_none: bool = True) -> None:
+        if not set_to_none:
+            return super().zero_grad(set_to_none)
+        for group in self.param_groups:
+            for parameter in group["params"]:
+                parameter.grad = None
+
+    def step(self) -> None:  # type: ignore[override]
+        for group in self.param_groups:
+            for parameter in group["params"]:
+                if parameter.grad is not None:
+                    self._update(parameter, parameter.grad, group)
+
+    def _update(self, parameter: Tensor, gradient: Tensor, group: dict[str, Any]) -> None:
+        state = self.state[parameter]
+        if not state:
+            state["step"] = torch.zeros((), device=parameter.device)
+            state["exp_avg"] = torch.zeros_like(parameter)
+            state["exp_avg_sq"] = torch.zeros_like(parameter)
+        torch._fused_adam_(
+            [parameter.detach()],
+            [gradient],
+            [state["exp_avg"]],
+            [state["exp_avg_sq"]],
+            [],
+            [state["step"].add_(1)],
+            lr=group["lr"],
+            beta1=group["betas"][0],
+            beta2=group["betas"][1],
+            weight_decay=group["weight_decay"],
+            eps=group["eps"],
+            amsgrad=False,
+            maximize=group["maximize"],
+        )

@@ -1,0 +1,7 @@
+"""Imports Avalanche quietly."""
+
+import warnings
+
+with warnings.catch_warnings():
+    warnings.simplefilter("ignore")
+    import avalanche  # noqa: F401

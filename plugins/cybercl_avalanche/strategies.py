@@ -1,0 +1,257 @@
+"""The built-in strategies. Each names an Avalanche class and gives it its settings."""
+
+from types import SimpleNamespace
+from typing import Annotated, Any
+
+from cybercl_avalanche.adapter import Adapter, LearningRate
+
+# isort: split
+from avalanche import training
+from avalanche.training.plugins import ReplayPlugin
+from avalanche.training.storage_policy import ClassBalancedBuffer
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+from torch import nn
+
+from cybercl import Setup, Tune
+from cybercl_avalanche import memories, penalties
+from cybercl_avalanche.feed import Rows
+from cybercl_avalanche.network import FlatMLP
+
+
+class OnFlatMLP(Adapter):
+    """None of the built-in methods looks at layers, so all can train one flat parameter."""
+
+    def make_model(self) -> nn.Module:
+        return FlatMLP(super().make_model())
+
+
+class Naive(OnFlatMLP):
+    def __init__(self, setup: Setup, *, lr: LearningRate = 1e-3, **rest: Any) -> None:
+        super().__init__(setup, lr=lr, **rest)
+
+
+class Frozen(OnFlatMLP):
+    def __init__(self, setup: Setup, *, lr: LearningRate = 1e-3, **rest: Any) -> None:
+        super().__init__(setup, lr=lr, **rest)
+
+    def train(self, rows: Rows) -> None:
+        if self.tasks_seen == 0:
+            super().train(rows)
+            self.strategy.optimizer.state.clear()
+
+
+class EWC(OnFlatMLP):
+    """Kirkpatrick et al. 2017."""
+
+    def __init__(
+        self,
+        setup: Setup,
+        *,
+        lr: LearningRate = 1e-3,
+        ewc_lambda: Annotated[NonNegativeFloat, Tune(1e-1, 1e8, log=True)] = 1e5,
+        **rest: Any,
+    ) -> None:
+        self.plugin = penalties.SummedEWC(ewc_lambda)
+        super().__init__(setup, lr=lr, **rest)
+
+    def make_strategy(self, **common: Any) -> Any:
+        return training.Naive(plugins=[self.plugin], **common)
+
+
+class MAS(OnFlatMLP):
+    """Aljundi et al. 2018. ``alpha`` is the share of the old importances kept after a task."""
+
+    def __init__(
+        self,
+        setup: Setup,
+        *,
+        lr: LearningRate = 1e-3,
+        mas_lambda: Annotated[NonNegativeFloat, Tune(1e-4, 1e3, log=True)] = 1.0,
+        alpha: Annotated[float, Field(ge=0, le=1), Tune(0, 1)] = 0.5,
+        **rest: Any,
+    ) -> None:
+        self.plugin = penalties.DirectMAS(mas_lambda, alpha)
+        super().__init__(setup, lr=lr, **rest)
+
+    def make_strategy(self, **common: Any) -> Any:
+        return training.Naive(plugins=[self.plugin], **common)
+
+
+class SI(OnFlatMLP):
+    """Zenke et al. 2017. ``eps`` damps the importance of weights that hardly moved."""
+
+    def __init__(
+        self,
+        setup: Setup,
+        *,
+        lr: LearningRate = 1e-3,
+        si_lambda: Annotated[NonNegativeFloat, Tune(1e-1, 1e6, log=True)] = 1e3,
+        eps: Annotated[PositiveFloat, Tune(1e-7, 1, log=True)] = 1e-3,
+        **rest: Any,
+    ) -> None:
+        self.plugin = penalties.MendedSI(si_lambda, eps)
+        super().__init__(setup, lr=lr, **rest)
+
+    def make_strategy(self, **common: Any) -> Any:
+        return training.Naive(plugins=[self.plugin], **common)
+
+
+class LwF(OnFlatMLP):
+    """Li and Hoiem 2016. ``alpha`` weighs the distillation loss."""
+
+    def __init__(
+        self,
+        setup: Setup,
+        *,
+        lr: LearningRate = 1e-3,
+        alpha: Annotated[NonNegativeFloat, Tune(1e-2, 1e2, log=True)] = 1.0,
+        temperature: Annotated[PositiveFloat, Tune(0.5, 10, log=True)] = 2.0,
+        **rest: Any,
+    ) -> None:
+        self.alpha, self.temperature = alpha, temperature
+        super().__init__(setup, lr=lr, **rest)
+
+    def make_strategy(self, **common: Any) -> Any:
+        return training.LwF(alpha=self.alpha, temperature=self.temperature, **common)
+
+
+class WithMemory(OnFlatMLP):
+    def __init__(self, setup: Setup, *, memory: PositiveInt = 500, **rest: Any) -> None:
+        self.memory = memory
+        super().__init__(setup, **rest)
+
+
+class Replay(WithMemory):
+    def __init__(self, setup: Setup, *, lr: LearningRate = 1e-3, **rest: Any) -> None:
+        super().__init__(setup, lr=lr, **rest)
+
+    def make_strategy(self, **common: Any) -> Any:
+        plugin = ReplayPlugin(self.memory, storage_policy=memories.TaskMemory(self.memory))
+        return training.Naive(plugins=[plugin], **common)
+
+
+class BalancedReplay(WithMemory):
+    def __init__(self, setup: Setup, *, lr: LearningRate = 1e-3, **rest: Any) -> None:
+        super().__init__(setup, lr=lr, **rest)
+
+    def make_strategy(self, **common: Any) -> Any:
+        plugin = ReplayPlugin(self.memory, storage_policy=ClassBalancedBuffer(self.memory))
+        return training.Naive(plugins=[plugin], **common)
+
+
+class DER(WithMemory):
+    """Buzzega et al. 2020. ``alpha`` weighs the stored logits and ``beta`` the stored labels."""
+
+    def __init__(
+        self,
+        setup: Setup,
+        *,
+        lr: LearningRate = 1e-3,
+        alpha: Annotated[NonNegativeFloat, Tune(1e-4, 10, log=True)] = 0.1,
+        beta: Annotated[NonNegativeFloat, Tune(1e-2, 10, log=True)] = 0.5,
+        **rest: Any,
+    ) -> None:
+        self.alpha, self.beta = alpha, beta
+        super().__init__(setup, lr=lr, **rest)
+
+    def make_strategy(self, **common: Any) -> Any:
+        strategy = training.DER(mem_size=self.memory, alpha=self.alpha, beta=self.beta, **common)
+        strategy.storage_policy = memories.LogitMemory(self.memory)
+        return strategy
+
+    def train(self, rows: Rows) -> None:
+        super().train(rows)
+        self.strategy.batch_logits = None
+
+
+class ERACE(WithMemory):
+    """Caccia et al. 2022."""
+
+    def __init__(self, setup: Setup, *, lr: LearningRate = 1e-3, **rest: Any) -> None:
+        super().__init__(setup, lr=lr, **rest)
+
+    def make_strategy(self, **common: Any) -> Any:
+        strategy = training.ER_ACE(mem_size=self.memory, **common)
+        strategy.storage_policy = memories.ClassMemory(self.memory)
+        strategy.ace_criterion = memories.StableACE()
+        return strategy
+
+    def train(self, rows: Rows) -> None:
+        super().train(rows)
+        for part in ("x", "y", "tid", "out"):
+            setattr(self.strategy, f"mb_buffer_{part}", None)
+
+
+class AGEM(WithMemory):
+    """Chaudhry et al. 2019. ``sample_size`` rows of the memory give the reference gradient."""
+
+    def __init__(
+        self,
+        setup: Setup,
+        *,
+        lr: LearningRate = 1e-3,
+        sample_size: Annotated[PositiveInt, Tune(16, 500, log=True)] = 64,
+        **rest: Any,
+    ) -> None:
+        self.sample_size = sample_size
+        super().__init__(setup, lr=lr, **rest)
+
+    def make_strategy(self, **common: Any) -> Any:
+        plugin = memories.BoundedAGEM(self.memory, self.sample_size)
+        return training.Naive(plugins=[plugin], **common)
+
+
+class GDumb(WithMemory):
+    """Prabhu et al. 2020."""
+
+    def __init__(self, setup: Setup, *, lr: LearningRate = 1e-3, **rest: Any) -> None:
+        super().__init__(setup, lr=lr, **rest)
+
+    def make_strategy(self, **common: Any) -> Any:
+        return training.GDumb(mem_size=self.memory, **common)
+
+
+class Cumulative(OnFlatMLP):
+    def __init__(self, setup: Setup, *, lr: LearningRate = 1e-3, **rest: Any) -> None:
+        super().__init__(setup, lr=lr, **rest)
+
+    def make_strategy(self, **common: Any) -> Any:
+        return training.Cumulative(**common)
+
+
+class Retrained(OnFlatMLP):
+    """``JointTraining`` trains only once, so each step has a new one, from fresh weights."""
+
+    def make_strategy(self, **common: Any) -> Any:
+        return training.JointTraining(**common)
+
+    def train(self, rows: Rows) -> None:
+        self.restart()
+        super().train(rows)
+        # It does not clean up after itself, and its optimiser is not used again.
+        self.strategy._train_cleanup()
+        self.strategy._experiences = []
+        self.strategy.optimizer.state.clear()
+
+
+class Joint(Retrained):
+    def __init__(self, setup: Setup, *, lr: LearningRate = 1e-3, **rest: Any) -> None:
+        self.rows: Rows | None = None
+        super().__init__(setup, lr=lr, **rest)
+
+    def train(self, rows: Rows) -> None:
+        self.rows = rows if self.rows is None else self.rows.concat(rows)
+        super().train(self.rows)
+
+
+class JointPool(Retrained):
+    """Lian et al.'s "Joint Learning": the tasks so far share a pool the size of the largest."""
+
+    def __init__(self, setup: Setup, *, lr: LearningRate = 1e-3, **rest: Any) -> None:
+        self.pool = memories.TaskMemory(0)
+        super().__init__(setup, lr=lr, **rest)
+
+    def train(self, rows: Rows) -> None:
+        self.pool.max_size = max(self.pool.max_size, len(rows))
+        self.pool.post_adapt(self.strategy, SimpleNamespace(dataset=rows))
+        super().train(self.pool.buffer)
