@@ -20,6 +20,12 @@ from cybercl.version import VERSION
 __version__ = VERSION
 
 _LAZY = {
+    "data.fetching": "fetch_data",
+    "data.importing": "import_data",
+    "data.numbers": "numeric_share",
+    "data.reading": "Batch Reader squash",
+    "data.store": "Column Dataset",
+    "data.times": "is_time",
     "contracts": "BENIGN Counts Features Flags Floats Integers Outcome Probabilities "
     "Setup Strategy Task Truth",
 }
@@ -37,6 +43,15 @@ if TYPE_CHECKING:
     from cybercl.contracts import Strategy as Strategy
     from cybercl.contracts import Task as Task
     from cybercl.contracts import Truth as Truth
+    from cybercl.data.fetching import fetch_data as fetch_data
+    from cybercl.data.importing import import_data as import_data
+    from cybercl.data.numbers import numeric_share as numeric_share
+    from cybercl.data.reading import Batch as Batch
+    from cybercl.data.reading import Reader as Reader
+    from cybercl.data.reading import squash as squash
+    from cybercl.data.store import Column as Column
+    from cybercl.data.store import Dataset as Dataset
+    from cybercl.data.times import is_time as is_time
 else:
 
     def __getattr__(name: str) -> Any:

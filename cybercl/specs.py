@@ -81,9 +81,11 @@ class GeneratorSpec(Spec):
 
 @dataclass(frozen=True, kw_only=True)
 class ReaderSpec(Spec):
-    """A file format."""
+    """A file format: a class with the methods of ``Reader``."""
 
     kind = "reader"
+    version: int = 1
+    """Raise it when the reader would store other values for the same file."""
 
 
 @dataclass(frozen=True, kw_only=True)

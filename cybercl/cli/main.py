@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from cybercl.cli import data
 from cybercl.errors import RunError, UserError
 
 app = typer.Typer(
@@ -12,6 +13,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.add_typer(data.app, name="data")
 
 
 @app.callback()

@@ -1,0 +1,66 @@
+"""A card says what a published dataset is, where its files are and on what terms."""
+
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import StringConstraints, ValidationError
+
+from cybercl import registry
+from cybercl.errors import UserError
+from cybercl.storage import Model, explain
+
+Checksum = Annotated[str, StringConstraints(pattern="^[0-9a-f]{64}$")]
+
+
+class CardFile(Model):
+    name: str
+    bytes: int
+    sha256: Checksum
+    """Of the uncompressed file."""
+    editions: list[Checksum] = []
+    """Checksums of other files that give the same rows to a scenario."""
+    url: str = ""
+    labels: dict[str, int] = {}
+    note: str = ""
+
+
+class Card(Model):
+    name: str
+    summary: str
+    synthetic: bool = False
+    terms: str
+    citation: str
+    caveats: list[str] = []
+    board_note: str = ""
+    """One short sentence that boards on this dataset show."""
+    reader: str
+    options: dict[str, Any] = {}
+    """What ``data import`` would be given: ``label``, ``benign`` and the reader's settings."""
+    categories: dict[str, list[str]] = {}
+    """The values of each text feature, so that features do not depend on the files fetched."""
+    files: list[CardFile] = []
+
+    @property
+    def how_to_get(self) -> str:
+        if not self.files:
+            return f"cybercl data show {self.name}"
+        if all(file.url for file in self.files):
+            return f"cybercl data fetch {self.name}"
+        return f"cybercl data import {self.name} {' '.join(file.name for file in self.files)}"
+
+
+def cards() -> dict[str, Card]:
+    folders = registry.benchmark_folders()
+    paths = [path for folder in folders for path in (folder / "datasets").glob("*.toml")]
+    return {path.stem: _read(path) for path in sorted(paths, key=lambda path: path.stem)}
+
+
+def _read(path: Path) -> Card:
+    try:
+        return Card.model_validate(
+            tomllib.loads(path.read_text(encoding="utf-8-sig")) | {"name": path.stem}
+        )
+    except ValueError as error:
+        fault = explain(error) if isinstance(error, ValidationError) else error
+        raise UserError(f"{path} is not a valid dataset card: {fault}") from error

@@ -1,0 +1,175 @@
+"""Streams one source file into one Parquet part."""
+
+from collections import Counter, deque
+from collections.abc import Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field
+from itertools import chain
+from pathlib import Path
+from typing import Literal
+
+import polars as pl
+from polars.io.plugins import register_io_source
+
+from cybercl.data.labels import Labels, respell, tidy
+from cybercl.data.numbers import Numbers
+from cybercl.data.reading import LINE, REPAIRED, Batch, Reader
+from cybercl.data.store import Column
+from cybercl.data.tables import Table
+from cybercl.data.times import Times
+from cybercl.errors import UserError
+from cybercl.progress import progress
+
+MAX_CATEGORIES = 1000
+ROW_GROUP = 65_536
+LABEL = "@label"
+
+
+@dataclass(frozen=True)
+class Form:
+    """What a file may leave open about how it is written."""
+
+    encoding: str | None = None
+    decimal: Literal[".", ","] | None = None
+    dates: Literal["day-first", "month-first"] | None = None
+
+
+@dataclass
+class Tally:
+    labels: Counter[str] = field(default_factory=Counter)
+    dropped: Counter[str] = field(default_factory=Counter)
+    repaired: Counter[str] = field(default_factory=Counter)
+    repaired_rows: int = 0
+
+
+class Conversion:
+    """The steps from a file's cells to stored rows. ``columns`` goes by the file's names."""
+
+    def __init__(
+        self,
+        table: Table,
+        columns: Mapping[str, Column],
+        reader: Reader,
+        form: Form,
+        labels: Labels,
+        categories: dict[str, set[str]],
+    ) -> None:
+        self.table, self.columns, self.reader = table, columns, reader
+        self.labels, self.categories, self.tally = labels, categories, Tally()
+        self.numbers = Numbers(form.decimal, table.separator)
+        self.numeric = [name for name, column in columns.items() if column.kind == "number"]
+        self.times = {
+            name: Times(form.dates, column.day_first)
+            for name, column in columns.items()
+            if column.kind == "time"
+        }
+        features = [column for column in columns.values() if column.role == "feature"]
+        self.measures = [column.name for column in features if column.kind == "number"]
+        self.words = [column.name for column in features if column.kind == "text"]
+
+    def write(self, path: Path, sample: pl.DataFrame) -> Tally:
+        self.numbers.settle(sample.select(self.numeric).head(1000))
+        batches = self._batches()
+        first = next(batches, None)
+        if first is None:
+            why = "".join(f"; dropped {n:,}: {why}" for why, n in self.tally.dropped.items())
+            raise UserError(f"{self.table.source} has no rows to keep{why}.")
+        failures: list[BaseException] = []
+
+        def feed(*_: object) -> Iterator[pl.DataFrame]:
+            try:
+                yield from chain([first], batches)
+            except BaseException as error:  # Polars would pass on only its text.
+                failures.append(error)
+
+        register_io_source(feed, schema=first.schema).sink_parquet(
+            path, compression_level=1, statistics=False, row_group_size=ROW_GROUP
+        )
+        if failures:
+            raise failures[0]
+        return self.tally
+
+    def _batches(self) -> Iterator[pl.DataFrame]:
+        for batch in self._parsed():
+            self._type(batch)
+            if clean := getattr(self.reader, "clean", None):
+                clean(batch)
+            self._label(batch)
+            self._finish(batch)
+            self.tally.dropped += batch.dropped
+            self.tally.repaired += batch.repaired
+            if REPAIRED in batch.rows:
+                self.tally.repaired_rows += int(batch.rows[REPAIRED].sum())
+            if len(batch.rows):
+                yield batch.rows.drop(LINE, REPAIRED, strict=False)
+
+    def _parsed(self) -> Iterator[Batch]:
+        types = dict.fromkeys(self.numeric, pl.Float64) if self.numbers.plain else {}
+        waiting: deque[Future[Batch]] = deque()
+        done = 0.0
+        with progress(self.table.source.name, 1) as advance, ThreadPoolExecutor(2) as threads:
+            for work, share in self.table.batches(types):
+                waiting.append(threads.submit(work))
+                advance(share - done)
+                done = share
+                if len(waiting) > 2:
+                    yield waiting.popleft().result()
+            while waiting:
+                yield waiting.popleft().result()
+
+    def _type(self, batch: Batch) -> None:
+        label = next(name for name, column in self.columns.items() if column.kind == "label")
+        batch.rows = batch.rows.with_columns(respell(batch.rows[label], tidy).fill_null(""))
+        self._drop_what_is_no_row(batch, label)
+        self.numbers.convert(batch, self.numeric)
+        for name, times in self.times.items():
+            times.convert(batch, name)
+        stored = []
+        for name, column in self.columns.items():
+            cells = batch.rows[name]
+            if column.kind in ("text", "address"):
+                cells = cells.str.strip_chars().str.to_lowercase().fill_null("")
+            stored.append(cells.alias(column.name))
+        batch.rows = pl.DataFrame([batch.rows[LINE], *stored])
+        batch.spelt = {column.name: name for name, column in self.columns.items()}
+
+    def _drop_what_is_no_row(self, batch: Batch, label: str) -> None:
+        labels = {each.casefold() for each in batch.rows[label].unique()}
+        if "" in labels:
+            blank = pl.exclude(LINE).cast(pl.String).str.strip_chars().fill_null("") == ""
+            batch.drop(pl.all_horizontal(blank), "blank")
+        if label.casefold() in labels:
+            names = [label, *[name for name in self.columns if name != label][-1:]]
+            cells = (pl.col(n).cast(pl.String).str.strip_chars().str.to_lowercase() for n in names)
+            same = (cell == name.lower() for cell, name in zip(cells, names, strict=True))
+            batch.drop(pl.all_horizontal(same), "repeats the header")
+
+    def _label(self, batch: Batch) -> None:
+        self._limit(batch, LABEL, {*self.labels.seen}, "Is this the right --label?")
+        batch.rows = batch.rows.with_columns(respell(batch.rows[LABEL], self.labels.name))
+        batch.drop(pl.col(LABEL).is_null(), "no label (--benign '' keeps them as benign)")
+        self.tally.labels.update(dict(batch.rows[LABEL].value_counts().rows()))
+
+    def _finish(self, batch: Batch) -> None:
+        rows = batch.rows.with_columns(pl.col(self.measures).cast(pl.Float32))
+        odd = [
+            c.name for c in rows.select(self.measures) if c.has_nulls() or not c.is_finite().all()
+        ]
+        batch.rows = rows
+        if odd:
+            unfit = pl.any_horizontal(~pl.col(odd).is_finite().fill_null(False))
+            batch.repair(unfit, "a missing or infinite number set to 0")
+            mended = (pl.when(pl.col(n).is_finite()).then(n).otherwise(0).alias(n) for n in odd)
+            batch.rows = batch.rows.with_columns(mended)
+        for name in self.words:
+            batch.rows = batch.rows.with_columns(batch.rows[name].str.normalize())
+            known = self.categories.setdefault(name, set())
+            self._limit(batch, name, known, "In a plain table, --set ignore=COLUMN leaves it out.")
+
+    @staticmethod
+    def _limit(batch: Batch, name: str, known: set[str], fix: str) -> None:
+        for value in batch.rows[name].unique(maintain_order=True).drop_nulls():
+            known.add(value.casefold() if name == LABEL else value)
+            if len(known) > MAX_CATEGORIES:
+                why = f"is one more than the limit of {MAX_CATEGORIES:,} different values. {fix}"
+                batch.refuse(batch.rows[name] == value, name, why)

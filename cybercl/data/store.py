@@ -1,0 +1,143 @@
+"""The datasets on this machine: a folder each, with a manifest and one Parquet file a source."""
+
+import shutil
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Literal
+
+from cybercl import registry
+from cybercl.data.cards import cards
+from cybercl.errors import UserError
+from cybercl.storage import Model, Stored, digest, home
+
+MANIFEST = "dataset.json"
+
+Kind = Literal["number", "text", "address", "time", "label"]
+Role = Literal["feature", "identifier", "internal"]
+
+
+class Column(Model):
+    """What a column of a file is stored as.
+
+    Strategies see a ``feature``. An ``identifier`` is seen only where a recipe includes it, and an
+    ``internal`` column only by the reader's own steps.
+    """
+
+    name: str
+    kind: Kind = "number"
+    role: Role = "feature"
+    day_first: bool = False
+    """For times: the format itself says that 01/02/2018 is in February."""
+
+
+class Part(Model):
+    """The rows of one source file."""
+
+    file: str
+    sha256: str
+    """Of the uncompressed source. Another edition of a card's file has the card's checksum."""
+    id: str
+    """Changes whenever the stored values could."""
+    rows: int
+    labels: dict[str, int]
+    repaired_rows: int = 0
+    repaired: dict[str, int] = {}
+    dropped: dict[str, int] = {}
+    size: int
+    """Bytes of the Parquet file."""
+
+    @property
+    def stored_as(self) -> str:
+        return f"{digest(self.id, self.file)[:16]}.parquet"
+
+
+class Dataset(Stored):
+    """The manifest of a dataset. Replacing this file is what changes the store."""
+
+    noun = "dataset manifest"
+
+    name: str
+    synthetic: bool = False
+    reader: str
+    options: dict[str, Any] = {}
+    columns: list[Column]
+    categories: dict[str, list[str]] = {}
+    """The values of each text feature."""
+    left_out: dict[str, str] = {}
+    """Why each column that is not a feature is not one."""
+    parts: list[Part]
+
+    @property
+    def labels(self) -> dict[str, int]:
+        return dict(sum((Counter(part.labels) for part in self.parts), Counter()).most_common())
+
+    def path(self, part: Part) -> Path:
+        """The part's Parquet file, checked to be whole."""
+        path = _folders()[self.name] / part.stored_as
+        if not path.is_file() or path.stat().st_size != part.size:
+            raise UserError(
+                f"{path} is missing or damaged. It held the rows of {part.file}: "
+                f"fetch {self.name!r} again, or import it again with --replace."
+            )
+        return path
+
+
+def _folders() -> dict[str, Path]:
+    roots = [home(), *registry.benchmark_folders()]
+    manifests = (path for root in roots for path in (root / "datasets").glob(f"*/{MANIFEST}"))
+    return {path.parent.name: path.parent for path in manifests}
+
+
+def present() -> list[str]:
+    return sorted(_folders())
+
+
+def shipped(name: str) -> bool:
+    """Whether the dataset comes ready-made with a package, and so cannot be changed."""
+    return _folders().get(name, home() / "datasets" / name).parent != home() / "datasets"
+
+
+def open_dataset(name: str) -> Dataset:
+    if folder := _folders().get(name):
+        return Dataset.read(folder / MANIFEST).model_copy(update={"name": name})
+    if card := cards().get(name):
+        raise UserError(f"The dataset {name!r} is not on this machine. Get it: {card.how_to_get}")
+    unknown = UserError.unknown("dataset", name, {*present(), *cards()})
+    raise UserError(f"{unknown} Bring in your own files with: cybercl data import NAME FILE...")
+
+
+@contextmanager
+def staging(name: str) -> Iterator[Path]:
+    """The right to change a dataset, and an empty folder for its new parts."""
+    from filelock import FileLock
+
+    from cybercl.progress import note
+
+    root = home() / "staging"
+    root.mkdir(parents=True, exist_ok=True)
+    folder, lock = root / registry.check_name("dataset", name), FileLock(root / f"{name}.lock")
+    try:
+        lock.acquire(timeout=1)
+    except TimeoutError:
+        note(f"Waiting for another command that is changing {name}.")
+        lock.acquire()
+    try:
+        shutil.rmtree(folder, ignore_errors=True)  # What a killed command left.
+        folder.mkdir()
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+        lock.release()
+
+
+def commit(dataset: Dataset, staged: Path) -> None:
+    """Moves the staged parts in, and only then switches the manifest and clears the old parts."""
+    folder = home() / "datasets" / dataset.name
+    folder.mkdir(parents=True, exist_ok=True)
+    for path in staged.glob("*.parquet"):
+        path.replace(folder / path.name)
+    dataset.write(folder / MANIFEST)
+    for path in {*folder.glob("*.parquet")} - {folder / part.stored_as for part in dataset.parts}:
+        path.unlink()

@@ -1,0 +1,89 @@
+"""Times as people write them. Those with a zone become UTC, and the others stay as written."""
+
+import polars as pl
+
+from cybercl.data.reading import Batch
+
+_CLOCKS = [" %H:%M:%S%.f", " %H:%M", " %I:%M:%S%.f %p", " %I:%M %p", " %H:%M:%S%.f%#z", ""]
+_CLEAR = ["%Y/%m/%d", "%d %B %Y", "%B %d %Y", "%d/%B/%Y", "%d/%B/%y"]
+_ORDERS = {"day-first": ["%d/%m/%Y", "%d/%m/%y"], "month-first": ["%m/%d/%Y", "%m/%d/%y"]}
+_DAY_OR_MONTH = r"^(\d\d?)/(\d\d?)/"
+_TIME = pl.Datetime("us")
+
+
+def _tidy(text: pl.Series) -> pl.Series:
+    text = text.str.strip_chars().str.replace_all(r"(\d)T(\d)|(\d),? +(\d)", "$1$3 $2$4")
+    text = text.str.replace(r"^(\d+)[-.](\w+)[-.](\d+)", "$1/$2/$3")
+    text = text.str.replace(r"(:\d\d),(\d)", "$1.$2").str.replace(r" ?(?i:UTC|GMT|Z)$", "")
+    return text.str.replace(r" ([-+]\d\d:?\d\d)$", "$1").replace("", None)
+
+
+def _parse(text: pl.Series, form: str) -> pl.Series:
+    times = text.str.to_datetime(form, time_unit="us", strict=False).dt.replace_time_zone(None)
+    return times.set(times.dt.year() < 1900, None)  # %Y takes the 18 of 01/02/18 for the year 18.
+
+
+def _from_epoch(text: pl.Series) -> pl.Series:
+    """Seconds, milliseconds, microseconds or nanoseconds since 1970, told apart by their length."""
+    parts = text.str.extract_groups(r"^(\d{9,10}|\d{13}|\d{16}|\d{19})(?:[.,](\d+))?$").struct
+    digits = parts[0].str.zfill(10) + parts[1].fill_null("")
+    return digits.str.pad_end(16, "0").str.head(16).cast(pl.Int64).cast(_TIME)
+
+
+class Times:
+    """Reads one column of one file. The first rows that show the order of its dates settle it."""
+
+    def __init__(self, order: str | None, day_first: bool) -> None:
+        self.order, self.day_first = order, day_first
+        self.form = "%Y/%m/%d %H:%M:%S%.f"
+
+    def convert(self, batch: Batch, name: str) -> None:
+        text = batch.rows[name]
+        times = _parse(text, self.form)
+        if times.null_count() > text.null_count():
+            text = _tidy(text)
+            self._settle(batch, name, text)
+            times = self.read(text)
+            batch.refuse(
+                times.is_null() & text.is_not_null(),
+                name,
+                f"is not a {self.order or 'known'} date and time, such as 2018-02-14 10:31:07. "
+                "If a spreadsheet changed it, export the file again from its source.",
+            )
+        batch.rows = batch.rows.with_columns(times.alias(name))
+
+    def read(self, text: pl.Series) -> pl.Series:
+        dates = _CLEAR + _ORDERS[self.order or "day-first"]
+        forms = [date + clock for date in dates for clock in _CLOCKS]
+        times = _from_epoch(text)
+        for _ in range(8):  # The spellings that one batch may mix.
+            if not len(rest := text.filter(times.is_null()).drop_nulls().head(1)):
+                break
+            if not (form := next((f for f in forms if _parse(rest, f)[0] is not None), None)):
+                break
+            self.form, times = form, times.fill_null(_parse(text, form))
+        return times
+
+    def _settle(self, batch: Batch, name: str, text: pl.Series) -> None:
+        if self.order:
+            return
+        first, second = (text.str.extract(_DAY_OR_MONTH, n).cast(pl.Int8) for n in (1, 2))
+        days, months = (first > 12).sum(), (second > 12).sum()
+        if days or months:
+            self.order = "day-first" if days >= months else "month-first"
+        elif self.day_first and first.is_not_null().any():
+            self.order = "day-first"
+        else:
+            batch.refuse(
+                first.is_not_null(),
+                name,
+                "may have its day or its month first. Say which: --set dates=day-first or "
+                "--set dates=month-first",
+            )
+
+
+def is_time(text: pl.Series) -> bool:
+    """Whether a column's first filled cells are dates or times since 1970."""
+    cells = _tidy(text.drop_nulls().head(20)).drop_nulls()
+    read = (Times(order, False).read(cells).is_not_null().sum() for order in _ORDERS)
+    return any(2 * count > len(cells) for count in read)

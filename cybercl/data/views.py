@@ -1,0 +1,123 @@
+"""A dataset's rows as scenarios see them: numeric features, a label and perhaps a time."""
+
+import zlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from types import MappingProxyType
+from typing import Any
+
+import polars as pl
+
+from cybercl import registry
+from cybercl.data.reading import squash
+from cybercl.data.store import Column, Dataset, Part
+from cybercl.errors import UserError
+from cybercl.parameters import resolve
+from cybercl.specs import ReaderSpec
+from cybercl.storage import digest, home, replacing
+
+
+@dataclass(frozen=True)
+class View:
+    features: list[str]
+    """The default features: Float32 and finite."""
+    included: list[str]
+    """Numbers made from the identifiers that were asked for."""
+    frames: list[pl.LazyFrame]
+    """One for each part, with ``@label`` and, where known, ``@time``, ``@window``, ``@verified``."""
+
+
+def view(
+    dataset: Dataset,
+    parts: Sequence[Part],
+    include: Sequence[str] = (),
+    options: Mapping[str, Any] = MappingProxyType({}),
+) -> View:
+    stored, columns = _rows(dataset, parts, options)
+    features = {
+        name: values
+        for column in columns
+        if column.role == "feature"
+        for name, values in _feature(column, dataset).items()
+    }
+    asked = [_identifier(name, columns, dataset) for name in include]
+    included = {name: values for column in asked for name, values in _numbers(column).items()}
+    numbers = [
+        values.cast(pl.Float32).alias(name) for name, values in (features | included).items()
+    ]
+    time = next((column.name for column in columns if column.kind == "time"), None)
+    frames = []
+    for part, frame in zip(parts, stored, strict=True):
+        has = frame.collect_schema().names()
+        if lacking := [column.name for column in asked if column.name not in has]:
+            raise UserError(f"{part.file} has no column {lacking[0]!r}, so it cannot be included.")
+        marks = {name: pl.col(name) for name in has if name.startswith("@")}
+        if time:
+            marks["@time"] = pl.col(time) if time in has else pl.lit(None, pl.Datetime("us"))
+        frames.append(frame.select(*numbers, **marks))
+    return View(list(features), list(included), frames)
+
+
+def _rows(
+    dataset: Dataset, parts: Sequence[Part], options: Mapping[str, Any]
+) -> tuple[list[pl.LazyFrame], list[Column]]:
+    """The stored rows or, where the reader aggregates, its groups, made once and kept."""
+    spec = registry.find(ReaderSpec, dataset.reader)
+    aggregate = getattr(spec.load(), "aggregate", None)
+    settings = resolve(aggregate or (lambda: None), options, f"the reader {spec.name!r}")
+    frames = [pl.scan_parquet(dataset.path(part), glob=False) for part in parts]
+    if not aggregate:
+        return frames, dataset.columns
+    code = registry.source_hash(spec)
+    for position, part in enumerate(parts):
+        path = home() / "cache" / "groups" / f"{digest(part.id, settings, code)[:32]}.parquet"
+        try:
+            pl.read_parquet_schema(path)
+        except (OSError, pl.exceptions.PolarsError):
+            with replacing(path) as scratch:
+                groups = aggregate(frames[position], **settings).collect()
+                groups.write_parquet(scratch, row_group_size=65_536)
+        frames[position] = pl.scan_parquet(path, glob=False)
+    any_part = pl.scan_parquet(dataset.path(dataset.parts[0]), glob=False)
+    return frames, [
+        Column(name=name)
+        if dtype.is_numeric()
+        else Column(name=name, kind="address", role="identifier")
+        for name, dtype in aggregate(any_part, **settings).collect_schema().items()
+        if not name.startswith("@")
+    ]
+
+
+def _feature(column: Column, dataset: Dataset) -> dict[str, pl.Expr]:
+    cell = pl.col(column.name)
+    if column.kind == "number":
+        return {column.name: cell}
+    return {f"{column.name}={value}": cell == value for value in dataset.categories[column.name]}
+
+
+def _identifier(name: str, columns: Sequence[Column], dataset: Dataset) -> Column:
+    known = {column.name: column for column in columns if column.role == "identifier"}
+    for column in known.values():
+        if squash(column.name) == squash(name):
+            return column
+    raise UserError.unknown(f"identifier of {dataset.name} to include:", name, known)
+
+
+def _numbers(column: Column) -> dict[str, pl.Expr]:
+    """An identifier as numbers that Float32 holds exactly, with -1 where it has none."""
+    name, cell = column.name, pl.col(column.name)
+    if column.kind == "number":
+        return {name: pl.when(cell.cast(pl.Float32).is_finite()).then(cell).otherwise(-1)}
+    if column.kind == "time":
+        return {name: (cell.dt.epoch("s") % 86_400).fill_null(-1)}
+    code = cell.map_batches(_codes, pl.Int64, is_elementwise=True)
+    if column.kind == "text":
+        return {name: code}
+    octets = cell.str.extract_groups(r"^(\d{1,3})\.(\d{1,3})\.(\d{1,3})\.(\d{1,3})$").struct
+    others = [-1, -1, -1, code]  # IPv6 and MAC addresses still differ from each other.
+    return {f"{name}.{i + 1}": octets[i].cast(pl.Int64).fill_null(others[i]) for i in range(4)}  # type: ignore[arg-type]
+
+
+def _codes(text: pl.Series) -> pl.Series:
+    codes = {value: zlib.crc32(value.encode()) >> 8 for value in text.unique().drop_nulls()}
+    return text.replace_strict(codes, default=-1, return_dtype=pl.Int64)
