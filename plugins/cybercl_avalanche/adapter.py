@@ -16,12 +16,13 @@ from avalanche.models.utils import avalanche_forward
 from avalanche.training import Naive
 from avalanche.training.plugins import EvaluationPlugin
 from avalanche.training.templates import SupervisedTemplate
+from numpy.random import SeedSequence
 from pydantic import Field, PositiveInt
 from torch import Tensor, nn
 
 import cybercl
 from cybercl_avalanche.feed import Feed, Rows
-from cybercl_avalanche.network import Adam, mlp
+from cybercl_avalanche.network import mlp
 
 __all__ = ["Adapter", "LearningRate", "seeded"]
 
@@ -36,6 +37,11 @@ class Adapter:
 
     ``__init__`` calls those methods, so a subclass sets what they read before it calls this one.
     """
+
+    def __init_subclass__(cls) -> None:
+        if not cls.__module__.startswith("cybercl_avalanche."):
+            # torch's optimisers import this on first use, which would be once in every run.
+            import torch._dynamo  # noqa: F401
 
     def __init__(
         self,
@@ -57,7 +63,7 @@ class Adapter:
         return mlp(self.setup.n_features, self.setup.n_classes)
 
     def make_optimizer(self, model: nn.Module) -> torch.optim.Optimizer:
-        return Adam(model.parameters(), self.lr)
+        return torch.optim.Adam(model.parameters(), self.lr, fused=True)
 
     def make_strategy(self, **common: Any) -> SupervisedTemplate:
         """``common`` is the model, optimizer, criterion, sizes, epochs, device and evaluator."""
@@ -138,7 +144,7 @@ def _device(name: str) -> torch.device:
 @contextmanager
 def seeded(seed: int, step: int, device: torch.device) -> Iterator[None]:
     """Seeds the global generators, which Avalanche draws from, and puts them back afterwards."""
-    value = int(np.random.SeedSequence([seed, step]).generate_state(1)[0])
+    value = int(SeedSequence([seed, step]).generate_state(1)[0])
     gpus = [device.index] if device.type == "cuda" else []
     python_state, numpy_state = random.getstate(), np.random.get_state()  # noqa: NPY002
     with torch.random.fork_rng(gpus, device_type="cuda"):
@@ -156,9 +162,10 @@ def seeded(seed: int, step: int, device: torch.device) -> Iterator[None]:
 
 @contextmanager
 def _quiet() -> Iterator[None]:
-    """Drops Avalanche's deprecations of its own calls. No filter can: each resets the filters."""
+    """Drops Avalanche's deprecations of its own calls. Some lift any filter before they warn."""
     with warnings.catch_warnings(record=True) as caught:
         warnings.filterwarnings("ignore", "No loggers specified")
+        warnings.simplefilter("ignore", DeprecationWarning)
         yield
     for each in caught:
         if each.category is not DeprecationWarning:

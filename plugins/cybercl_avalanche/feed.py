@@ -92,7 +92,11 @@ class Rows(StockDataset):
 
     def _shallow_clone_dataset(self) -> StockDataset:
         attributes = list(self._data_attributes.values())
-        return StockDataset([TensorDataset(*self.columns[:2])], data_attributes=attributes)
+        return StockDataset(
+            [TensorDataset(*self.columns[:2])],
+            data_attributes=attributes,
+            transform_groups={"train": None},  # or else a later concat drops added transforms
+        )
 
     @property
     def _flat_data(self) -> Any:

@@ -5,11 +5,22 @@ from typing import Any
 import torch
 from avalanche.training.plugins import AGEMPlugin
 from avalanche.training.regularization import ACECriterion
-from avalanche.training.storage_policy import ClassBalancedBuffer, ExperienceBalancedBuffer
+from avalanche.training.storage_policy import (
+    BalancedExemplarsBuffer,
+    ClassBalancedBuffer,
+    ExperienceBalancedBuffer,
+)
 from torch import Tensor
 from torch.nn.functional import cross_entropy
+from torch.utils.data import DataLoader
 
 from cybercl_avalanche.feed import Rows
+
+
+def _trim(memory: BalancedExemplarsBuffer) -> None:
+    """Stock's reservoir keys are a view, which keeps a number for every row that the task had."""
+    for group in memory.buffer_groups.values():
+        group._buffer_weights = group._buffer_weights.clone()
 
 
 class TaskMemory(ExperienceBalancedBuffer):
@@ -17,30 +28,33 @@ class TaskMemory(ExperienceBalancedBuffer):
 
     def post_adapt(self, agent: Any, exp: Any) -> None:
         super().post_adapt(agent, exp)
-        for group in self.buffer_groups.values():
-            # Stock's is a view, which keeps a number for every row that the task had.
-            group._buffer_weights = group._buffer_weights.clone()
+        _trim(self)
 
 
 class ClassMemory(ClassBalancedBuffer):
-    """For DER and ER-ACE, which replay nothing while their memory is smaller than a batch."""
+    """Shared evenly by the classes so far."""
 
-    def post_adapt(self, agent: Any, exp: Any) -> None:
-        self.update_from_dataset(self.rows_of(agent, exp.dataset), agent)
-        agent.batch_size_mem = max(1, min(agent.train_mb_size, len(self.buffer)))
-
-    def rows_of(self, agent: Any, task: Rows) -> Rows:
-        return task
+    def update_from_dataset(self, new_data: Rows, strategy: Any = None) -> None:
+        super().update_from_dataset(new_data, strategy)
+        _trim(self)
 
 
-class LogitMemory(ClassMemory):
+class BatchMemory(ClassMemory):
+    """For DER and ER-ACE, which replay nothing while their memory is smaller than its batch."""
+
+    def update_from_dataset(self, new_data: Rows, strategy: Any = None) -> None:
+        super().update_from_dataset(new_data, strategy)
+        strategy.batch_size_mem = max(1, min(strategy.train_mb_size, len(self.buffer)))
+
+
+class LogitMemory(BatchMemory):
     """DER's memory. Stock's keeps every task alive behind the subsets that it stores."""
 
     @torch.no_grad()
-    def rows_of(self, agent: Any, task: Rows) -> Rows:
-        x = task.columns[0]
-        logits = [agent.model(part.to(agent.device)).cpu() for part in x.split(agent.eval_mb_size)]
-        return Rows(*task.columns, torch.cat(logits))
+    def update_from_dataset(self, new_data: Rows, strategy: Any = None) -> None:
+        batches: DataLoader[Any] = DataLoader(new_data, strategy.eval_mb_size)
+        logits = torch.cat([strategy.model(x.to(strategy.device)).cpu() for x, _, _ in batches])
+        super().update_from_dataset(Rows(*new_data.columns, logits), strategy)
 
 
 class StableACE(ACECriterion):
@@ -57,17 +71,17 @@ class BoundedAGEM(AGEMPlugin):
     def __init__(self, memory: int, sample_size: int) -> None:
         super().__init__(memory, sample_size)
         self.memory = TaskMemory(memory)
+        self.buffers: list[Rows] = []
 
     def after_training_exp(self, strategy: Any, **_: Any) -> None:
         self.memory.post_adapt(strategy, strategy.experience)
-        # One tensor to sample from while a task is learned, and no second copy between tasks.
-        self.buffers = []
+        self.buffers, self.reference_gradients = [], torch.empty(0)
 
     def before_training_exp(self, strategy: Any, **_: Any) -> None:
         self.buffers = [self.memory.buffer] if self.memory.buffer_groups else []
 
     def sample_from_memory(self) -> list[Tensor]:
-        rows: Rows = self.buffers[0]
+        (rows,) = self.buffers
         return rows.take(torch.randperm(len(rows))[: self.sample_size])
 
     def after_backward(self, strategy: Any, **kwargs: Any) -> None:

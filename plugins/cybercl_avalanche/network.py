@@ -1,6 +1,6 @@
 """The shared MLP and its optimiser."""
 
-from collections.abc import Iterable
+import inspect
 from typing import Any
 
 import torch
@@ -32,7 +32,7 @@ class FlatMLP(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         if not torch.is_grad_enabled():
             return _activations(x, _layers(self.weights, self.shapes))[-1]
-        logits: Tensor = _Pass.apply(self.weights, x, self.shapes)  # type: ignore[no-untyped-call]
+        logits: Tensor = _Pass.apply(self.weights, x, self.shapes)
         return logits
 
 
@@ -69,7 +69,7 @@ class _Pass(torch.autograd.Function):
         return logits
 
     @staticmethod
-    def backward(context: Any, delta: Tensor) -> tuple[Tensor, Tensor | None, None]:  # type: ignore[override]
+    def backward(context: Any, delta: Tensor) -> tuple[Tensor, Tensor | None, None]:
         gradient = torch.empty_like(context.flat)
         parts = _layers(gradient, context.shapes)
         for depth in reversed(range(len(parts))):
@@ -86,34 +86,26 @@ class _Pass(torch.autograd.Function):
 _relu_backward = torch.ops.aten.threshold_backward.default
 
 
-class Adam(torch.optim.Adam):
-    """torch's fused Adam kernel, without the checks around it that cost ten times the kernel."""
+class FlatAdam(torch.optim.Adam):
+    """torch's fused Adam kernel on one parameter, without the wrappers that cost far more."""
 
-    def __init__(self, parameters: Iterable[Tensor], lr: float) -> None:
-        super().__init__(parameters, lr=lr, fused=True)
+    # The wrapper that this drops imports torch's compiler, which takes a second.
+    add_param_group = inspect.unwrap(torch.optim.Adam.add_param_group)
 
     def zero_grad(self, set_to_none: bool = True) -> None:
-        if not set_to_none:
-            return super().zero_grad(set_to_none)
-        for group in self.param_groups:
-            for parameter in group["params"]:
-                parameter.grad = None
+        self.param_groups[0]["params"][0].grad = None
 
     def step(self) -> None:  # type: ignore[override]
-        for group in self.param_groups:
-            for parameter in group["params"]:
-                if parameter.grad is not None:
-                    self._update(parameter, parameter.grad, group)
-
-    def _update(self, parameter: Tensor, gradient: Tensor, group: dict[str, Any]) -> None:
-        state = self.state[parameter]
+        (group,) = self.param_groups
+        (weights,) = group["params"]
+        state = self.state[weights]
         if not state:
-            state["step"] = torch.zeros((), device=parameter.device)
-            state["exp_avg"] = torch.zeros_like(parameter)
-            state["exp_avg_sq"] = torch.zeros_like(parameter)
+            state["step"] = torch.zeros((), device=weights.device)
+            state["exp_avg"] = torch.zeros_like(weights)
+            state["exp_avg_sq"] = torch.zeros_like(weights)
         torch._fused_adam_(
-            [parameter.detach()],
-            [gradient],
+            [weights.detach()],
+            [weights.grad],
             [state["exp_avg"]],
             [state["exp_avg_sq"]],
             [],
@@ -124,5 +116,7 @@ class Adam(torch.optim.Adam):
             weight_decay=group["weight_decay"],
             eps=group["eps"],
             amsgrad=False,
-            maximize=group["maximize"],
+            maximize=False,
         )
+
+    step.hooked = True  # type: ignore[attr-defined]  # so torch adds no profiler scope

@@ -7,15 +7,14 @@ from cybercl_avalanche.adapter import Adapter, LearningRate
 
 # isort: split
 from avalanche import training
-from avalanche.training.plugins import ReplayPlugin
-from avalanche.training.storage_policy import ClassBalancedBuffer
+from avalanche.training.plugins import GDumbPlugin, ReplayPlugin
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 from torch import nn
 
 from cybercl import Setup, Tune
 from cybercl_avalanche import memories, penalties
 from cybercl_avalanche.feed import Rows
-from cybercl_avalanche.network import FlatMLP
+from cybercl_avalanche.network import FlatAdam, FlatMLP
 
 
 class OnFlatMLP(Adapter):
@@ -23,6 +22,9 @@ class OnFlatMLP(Adapter):
 
     def make_model(self) -> nn.Module:
         return FlatMLP(super().make_model())
+
+    def make_optimizer(self, model: nn.Module) -> FlatAdam:
+        return FlatAdam(model.parameters(), self.lr)
 
 
 class Naive(OnFlatMLP):
@@ -135,7 +137,7 @@ class BalancedReplay(WithMemory):
         super().__init__(setup, lr=lr, **rest)
 
     def make_strategy(self, **common: Any) -> Any:
-        plugin = ReplayPlugin(self.memory, storage_policy=ClassBalancedBuffer(self.memory))
+        plugin = ReplayPlugin(self.memory, storage_policy=memories.ClassMemory(self.memory))
         return training.Naive(plugins=[plugin], **common)
 
 
@@ -172,7 +174,7 @@ class ERACE(WithMemory):
 
     def make_strategy(self, **common: Any) -> Any:
         strategy = training.ER_ACE(mem_size=self.memory, **common)
-        strategy.storage_policy = memories.ClassMemory(self.memory)
+        strategy.storage_policy = memories.BatchMemory(self.memory)
         strategy.ace_criterion = memories.StableACE()
         return strategy
 
@@ -208,7 +210,9 @@ class GDumb(WithMemory):
         super().__init__(setup, lr=lr, **rest)
 
     def make_strategy(self, **common: Any) -> Any:
-        return training.GDumb(mem_size=self.memory, **common)
+        plugin = GDumbPlugin(self.memory)
+        plugin.storage_policy = memories.ClassMemory(self.memory)
+        return training.Naive(plugins=[plugin], **common)
 
 
 class Cumulative(OnFlatMLP):

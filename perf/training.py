@@ -1,0 +1,214 @@
+"""Training beside an ordinary Avalanche script (stock_avalanche.py), on the rows of `all-20`.
+
+    python perf/training.py [strategies] [grid] [ewc] [rows] [tasks]
+
+Both sides get the same rows, MLP, batch size, epochs and hyperparameters, each in a process of
+its own. With no section named, all run, which takes about ten minutes.
+"""
+
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+import cybercl
+from cybercl.parameters import resolve
+from cybercl.registry import find
+from cybercl_avalanche import cybercl_strategies
+
+PEER = Path(__file__).with_name("stock_avalanche.py")
+SCENARIO = "all-20"
+GRID = ["naive", "ewc", "lwf", "replay"]
+LARGE = ["naive", "replay"]
+SEEDS = 5
+
+
+@dataclass
+class Finished:
+    output: str
+    seconds: float
+    peak_mb: float
+
+    @property
+    def runs(self):
+        return [json.loads(line) for line in self.output.splitlines()]
+
+
+def launch(*command, threads=None):
+    """Runs a command to its end. The peak is that of its largest process."""
+    environment = dict(os.environ)
+    if threads:
+        environment["OMP_NUM_THREADS"] = str(threads)
+    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
+        start = time.perf_counter()
+        process = subprocess.Popen(command, stdout=output, stderr=errors, env=environment)
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - start
+        output.seek(0)
+        errors.seek(0)
+        if status:
+            sys.exit(errors.read())
+        return Finished(output.read(), seconds, usage.ru_maxrss / 1024)
+
+
+def apart(function, *arguments):
+    """Calls it in another process, since a command's peak memory starts from this one's."""
+    with ProcessPoolExecutor(1) as pool:
+        return pool.submit(function, *arguments).result()
+
+
+def write_settings(folder, names):
+    settings = {name: resolve(find(cybercl.StrategySpec, name).load(), {}, name) for name in names}
+    path = folder / f"{'+'.join(names)}.json"
+    path.write_text(json.dumps(settings))
+    return path
+
+
+def write_rows(folder, seed=0, rows=1, tasks=1):
+    """The scenario as arrays. Further seeds' draws give it more rows or more tasks."""
+    draws = [cybercl.load_scenario(SCENARIO, seed=seed + each) for each in range(rows * tasks)]
+    arrays = {
+        f"{side}_{part}": np.concatenate(
+            [np.stack([getattr(task, part) for task in getattr(draw, side)]) for draw in draws],
+            axis=1 if rows > 1 else 0,
+        )
+        for side in ("train", "test")
+        for part in "xy"
+    }
+    path = folder / f"rows-{seed}-{rows}-{tasks}.npz"
+    np.savez(path, test_every=tasks, **arrays)
+    return path
+
+
+def run_ours(settings_path, rows_path):
+    """What the peer does, and prints, through our strategies."""
+    rows = dict(np.load(rows_path))
+    x, y = rows["test_x"].reshape(-1, rows["test_x"].shape[2]), rows["test_y"]
+    for name, settings in json.loads(Path(settings_path).read_text()).items():
+        make = find(cybercl.StrategySpec, name).load()
+        start = time.perf_counter()
+        strategy = make(cybercl.Setup(x.shape[1], int(y.max()) + 1, seed=0), **settings)
+        for index, task in enumerate(zip(rows["train_x"], rows["train_y"], strict=True)):
+            strategy.learn(cybercl.Task(index, *task))
+            if (index + 1) % rows["test_every"] == 0:
+                accuracies = (strategy.predict(x, None).argmax(1).reshape(y.shape) == y).mean(1)
+        seconds = time.perf_counter() - start
+        print(json.dumps({"strategy": name, "seconds": seconds, "accuracy": accuracies.mean()}))
+
+
+def peer(settings, threads, *rows):
+    return launch(sys.executable, PEER, settings, str(threads), *rows, threads=threads)
+
+
+def table(title, headings, rows):
+    print(f"\n### {title}\n")
+    for cells in (headings, ["---"] * len(headings), *rows):
+        print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def compare(title, folder, names, **size):
+    settings = apart(write_settings, folder, names)
+    rows = apart(write_rows, folder, 0, size.get("rows", 1), size.get("tasks", 1))
+    ours = launch(sys.executable, __file__, "--ours", settings, rows, threads=1)
+    stock = peer(settings, 1, rows)
+    pairs = list(zip(stock.runs, ours.runs, strict=True))
+    ratios = [theirs["seconds"] / mine["seconds"] for theirs, mine in pairs]
+    table(
+        f"Train and evaluate on one core, {title}",
+        ["Strategy", "Stock (s)", "Ours (s)", "Ratio", "Stock accuracy", "Our accuracy"],
+        [
+            [
+                name,
+                *(f"{run['seconds']:.2f}" for run in pair),
+                f"{ratio:.1f}×",
+                *(f"{run['accuracy']:.3f}" for run in pair),
+            ]
+            for name, pair, ratio in zip(names, pairs, ratios, strict=True)
+        ],
+    )
+    print(
+        f"\nGeometric mean {statistics.geometric_mean(ratios):.1f}×, least {min(ratios):.1f}×. "
+        f"Peak memory: stock {stock.peak_mb:.0f} MB, ours {ours.peak_mb:.0f} MB."
+    )
+
+
+def strategies(folder):
+    compare("at the usual size", folder, [spec.name for spec in cybercl_strategies()])
+
+
+def more_rows(folder):
+    compare("ten times the rows", folder, LARGE, rows=10)
+
+
+def more_tasks(folder):
+    compare("ten times the tasks, all tested after every tenth", folder, LARGE, tasks=10)
+
+
+def grid(folder):
+    rows = [apart(write_rows, folder, seed) for seed in range(SEEDS)]
+    probe = apart(write_settings, folder, ["lwf"])
+    threads = min((1, 2), key=lambda count: peer(probe, count, rows[0]).runs[0]["seconds"])
+    command = ["run", "--strategy", ",".join(GRID), "--scenario", SCENARIO, "--seeds", str(SEEDS)]
+    program = Path(sys.executable).with_name("cybercl")
+    ours = launch(program, *command, "--jobs", "2", "--out", folder / "results")
+    stock = peer(apart(write_settings, folder, GRID), threads, *rows)
+    table(
+        f"`cybercl {' '.join(command)}` on two cores, with imports",
+        ["", "Seconds", "Ratio", "Largest process (MB)"],
+        [
+            [name, f"{run.seconds:.1f}", f"{stock.seconds / run.seconds:.1f}×", round(run.peak_mb)]
+            for name, run in ((f"Stock, torch threads: {threads}", stock), ("Ours", ours))
+        ],
+    )
+
+
+def ewc_steps(rows_path):
+    """Microseconds a step at tasks 2 and 50, with its share of the Fisher pass: the least of 7."""
+    import torch
+
+    torch.set_num_threads(1)
+    rows = dict(np.load(rows_path))
+    tasks = [cybercl.Task(i, rows["train_x"][i], rows["train_y"][i]) for i in range(50)]
+    make = find(cybercl.StrategySpec, "ewc").load()
+    times = np.empty((7, len(tasks)))
+    for seed, row in enumerate(times):
+        learner = make(cybercl.Setup(tasks[0].x.shape[1], 2, seed))
+        for task in tasks:
+            start = time.process_time()
+            learner.learn(task)
+            seconds = time.process_time() - start
+            row[task.index] = 1e6 * seconds / learner.strategy.clock.train_exp_iterations
+    return times.min(axis=0)[[1, 49]]
+
+
+def ewc(folder):
+    early, late = apart(ewc_steps, apart(write_rows, folder, 0, 1, 3))
+    cells = [f"{early:.0f}", f"{late:.0f}", f"{late / early - 1:+.0%}"]
+    table("EWC's step", ["Task 2 (µs)", "Task 50 (µs)", "Change"], [cells])
+
+
+SECTIONS = {
+    "strategies": strategies,
+    "grid": grid,
+    "ewc": ewc,
+    "rows": more_rows,
+    "tasks": more_tasks,
+}
+
+if __name__ == "__main__":
+    if sys.argv[1:2] == ["--ours"]:
+        run_ours(*sys.argv[2:])
+    elif set(sys.argv[1:]) - SECTIONS.keys():
+        sys.exit(__doc__)
+    else:
+        for section in sys.argv[1:] or SECTIONS:
+            with tempfile.TemporaryDirectory() as scratch:
+                SECTIONS[section](Path(scratch))
