@@ -5,11 +5,40 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from cybercl.cli.options import Json, Settings, print_json
+from cybercl.cli.options import Json, Settings, print_json, stdout
+from cybercl.errors import UserError
 
 app = Typer(help="List, fetch, import and audit datasets.", no_args_is_help=True)
 
 Name = Annotated[str, Argument(help="The dataset.")]
+
+
+@app.command("list")
+def list_(as_json: Json = False) -> None:
+    """List the datasets that are here, and those that can be fetched."""
+    from cybercl.data import describing
+
+    entries = describing.catalogue()
+    print_json(entries) if as_json else stdout.print(describing.catalogue_table(entries))
+
+
+@app.command()
+def show(name: Name, as_json: Json = False) -> None:
+    """Show a dataset's terms and caveats, and audit its rows for repeats and shortcuts."""
+    from cybercl.data import describing, store
+    from cybercl.data.audit import audit
+    from cybercl.data.cards import cards
+
+    card = cards().get(name)
+    dataset = None if card and name not in store.present() else store.open_dataset(name)
+    found = audit(dataset) if dataset else None
+    if as_json:
+        about = {"card": card, "dataset": dataset, "audit": found}
+        synthetic = any(each and each.synthetic for each in (card, dataset))
+        dumps = {key: value and value.model_dump() for key, value in about.items()}
+        print_json({"name": name, "synthetic": synthetic} | dumps)
+    else:
+        stdout.print(describing.portrait(name, card, dataset, found))
 
 
 @app.command()
@@ -24,33 +53,52 @@ def fetch(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Download a published dataset, check it, and add it to the store."""
+    """Download a published dataset, check it, and add it to what is here."""
+    from cybercl.data import describing
+    from cybercl.data.cards import cards
     from cybercl.data.fetching import fetch_data
+    from cybercl.scenarios.recipe import find_recipe
 
-    files = []
-    if scenario:
-        from cybercl.scenarios.recipe import find_recipe
-
-        files = find_recipe(scenario).on(name).files
-    print_json(fetch_data(name, files=files, folder=folder).labels)
+    files = find_recipe(scenario).on(name).files if scenario and name in cards() else []
+    dataset = fetch_data(name, files=files, folder=folder)
+    if as_json:
+        print_json(dataset.model_dump())
+    else:
+        stdout.print(describing.receipt(dataset, cards()[name]))
 
 
 @app.command("import")
 def import_(
-    name: Name,
-    files: list[Path],
-    reader: str | None = None,
-    label: str | None = None,
-    benign: list[str] | None = None,
-    replace: bool = False,
+    name: Annotated[str, Argument(help="What to call the dataset.")],
+    files: Annotated[list[Path], Argument(help="CSV, TSV or Parquet; plain, gzip or zip.")],
+    reader: Annotated[str | None, Option(help="The format. Default: chosen by the header.")] = None,
+    label: Annotated[str | None, Option(metavar="COLUMN", help="The column of labels.")] = None,
+    benign: Annotated[
+        list[str] | None,
+        Option(metavar="VALUE", help="A harmless label. Repeatable. Default: benign, normal, 0."),
+    ] = None,
+    encoding: Annotated[str | None, Option(help="Such as cp1252. Default: UTF-8.")] = None,
     settings: Settings = None,
+    replace: Annotated[bool, Option("--replace", help="Replace a dataset of this name.")] = False,
+    as_json: Json = False,
 ) -> None:
-    """Store your own labelled files as a dataset."""
+    """Store your own labelled files as a dataset.
+
+    --set takes decimal=, and dates=day-first or month-first where a file leaves them open, and the
+    reader's settings: text, ignore and keep (table), and attempted (cicflowmeter).
+    """
+    from cybercl.data import describing
+    from cybercl.data.cards import cards
     from cybercl.data.importing import import_data
     from cybercl.parameters import parse_settings
 
-    given = parse_settings(settings or [])
-    done = import_data(
+    given = parse_settings(settings or []) | ({"encoding": encoding} if encoding else {})
+    if own := given.keys() & {"name", "files", "reader", "label", "benign", "replace"}:
+        raise UserError(f"{min(own)!r} is not given with --set. See cybercl data import --help.")
+    dataset = import_data(
         name, files, reader=reader, label=label, benign=benign or (), replace=replace, **given
     )
-    print_json(done.labels)
+    if as_json:
+        print_json(dataset.model_dump())
+    else:
+        stdout.print(describing.receipt(dataset, cards().get(name)))

@@ -83,7 +83,7 @@ def build(
     columns = [
         c.model_copy(update={"role": "internal"}) if c.name in barred else c for c in columns
     ]
-    unread = (name for table in tables for name in table.names if name not in wanted)
+    unread = [name for table in tables for name in table.names if name not in wanted]
     dataset = Dataset(
         name=name,
         synthetic=bool(card and card.synthetic),

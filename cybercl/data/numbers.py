@@ -12,7 +12,7 @@ _EITHER = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
 
 def _written_with(point: str) -> str:
     group = r"[.\s'’]" if point == "," else r"[,\s'’]"  # noqa: RUF001
-    whole = rf"(\d*|[1-9]\d{{0,2}}({group}\d{{3}})+)"
+    whole = rf"(\d*|[1-9]\d{{0,2}}({group}\d{{3}}){{1,5}})"
     return rf"^[-+]?{whole}([{point}]\d*)?(e[-+]?\d+)?$"
 
 

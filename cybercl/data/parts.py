@@ -121,9 +121,9 @@ class Conversion:
         label = next(name for name, column in self.columns.items() if column.kind == "label")
         batch.rows = batch.rows.with_columns(respell(batch.rows[label], tidy).fill_null(""))
         self._drop_what_is_no_row(batch, label)
-        self.numbers.convert(batch, self.numeric)
         for name, times in self.times.items():
             times.convert(batch, name)
+        self.numbers.convert(batch, self.numeric)
         stored = []
         for name, column in self.columns.items():
             cells = batch.rows[name]

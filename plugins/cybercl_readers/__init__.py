@@ -17,3 +17,8 @@ def cybercl_readers() -> Iterator[cybercl.ReaderSpec]:
         "cybercl_readers.argus:Argus",
         summary="Argus flows (.binetflow), grouped by source and time window",
     )
+    yield cybercl.ReaderSpec(
+        "table",
+        "cybercl_readers.table:Table",
+        summary="Any labelled table with numeric and text columns",
+    )
