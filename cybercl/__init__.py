@@ -20,6 +20,7 @@ from cybercl.version import VERSION
 __version__ = VERSION
 
 _LAZY = {
+    "authoring.checks": "CHECKS check_strategy",
     "data.fetching": "fetch_data",
     "data.importing": "import_data",
     "data.numbers": "numeric_share",
@@ -28,9 +29,17 @@ _LAZY = {
     "data.times": "is_time",
     "contracts": "BENIGN Counts Features Flags Floats Integers Outcome Probabilities "
     "Setup Strategy Task Truth",
+    "scenarios.frozen": "Scenario",
+    "scenarios.hashing": "at_most shuffled",
+    "scenarios.loading": "load_scenario",
+    "scenarios.plan": "ClusterCurves Plan Pool Takes TaskPlan",
+    "scenarios.source": "Sample Source",
+    "storage": "Model",
 }
 
 if TYPE_CHECKING:
+    from cybercl.authoring.checks import CHECKS as CHECKS
+    from cybercl.authoring.checks import check_strategy as check_strategy
     from cybercl.contracts import BENIGN as BENIGN
     from cybercl.contracts import Counts as Counts
     from cybercl.contracts import Features as Features
@@ -52,6 +61,18 @@ if TYPE_CHECKING:
     from cybercl.data.store import Column as Column
     from cybercl.data.store import Dataset as Dataset
     from cybercl.data.times import is_time as is_time
+    from cybercl.scenarios.frozen import Scenario as Scenario
+    from cybercl.scenarios.hashing import at_most as at_most
+    from cybercl.scenarios.hashing import shuffled as shuffled
+    from cybercl.scenarios.loading import load_scenario as load_scenario
+    from cybercl.scenarios.plan import ClusterCurves as ClusterCurves
+    from cybercl.scenarios.plan import Plan as Plan
+    from cybercl.scenarios.plan import Pool as Pool
+    from cybercl.scenarios.plan import Takes as Takes
+    from cybercl.scenarios.plan import TaskPlan as TaskPlan
+    from cybercl.scenarios.source import Sample as Sample
+    from cybercl.scenarios.source import Source as Source
+    from cybercl.storage import Model as Model
 else:
 
     def __getattr__(name: str) -> Any:

@@ -1,1 +1,1 @@
-"""Help for plugin authors: a starting package and conformance checks."""
+"""Tools for the authors of plugins: a package to start from, and checks of a strategy."""

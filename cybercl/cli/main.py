@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from cybercl.cli import data
+from cybercl.cli import data, plugin
 from cybercl.errors import RunError, UserError
 
 app = typer.Typer(
@@ -14,6 +14,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.add_typer(data.app, name="data")
+app.add_typer(plugin.app, name="plugin")
 
 
 @app.callback()

@@ -1,0 +1,52 @@
+"""Writes a new plugin's package."""
+
+import importlib.util
+import re
+from importlib.resources import files
+from pathlib import Path
+from string import Template
+
+from cybercl import registry
+from cybercl.errors import UserError
+from cybercl.specs import StrategySpec
+from cybercl.storage import write_text
+
+# The method's template, its summary and what it imports.
+_NUMPY = "numpy_method.py", "Picks the nearest of each task's class means", '"numpy"'
+_AVALANCHE = "avalanche_method.py", "Anchors the weights to the last task's", '"avalanche-lib"'
+
+
+def new_plugin(name: str, avalanche: bool = False) -> Path:
+    """Writes ``./name``, an installable package with one working strategy of that name."""
+    registry.check_name("strategy", name)
+    folder = Path(name)
+    words = re.findall(r"[A-Za-z0-9]+", name)
+    # The prefix keeps a strategy called, say, "random" from hiding another module.
+    module = "_".join(["cybercl", *words]).lower()
+    if folder.exists() or folder.is_symlink():
+        raise UserError(f"./{name} already exists. Choose another name, or move it away.")
+    if any(spec.name == name for spec in registry.specs(StrategySpec)):
+        raise UserError(f"A strategy called {name!r} is already installed. Choose another name.")
+    if importlib.util.find_spec(module):
+        raise UserError(f"A package called {module} is already installed. Choose another name.")
+
+    method, summary, dependencies = _AVALANCHE if avalanche else _NUMPY
+    values = {
+        "name": name,
+        "module": module,
+        "distribution": module.replace("_", "-"),
+        "summary": summary,
+        "dependencies": dependencies,
+    }
+    for path, template in {
+        "pyproject.toml": "pyproject.toml",
+        "README.md": "README.md",
+        ".gitignore": "gitignore",
+        ".github/workflows/test.yml": "workflow.yml",
+        f"{module}/__init__.py": "hooks.py",
+        f"{module}/method.py": method,
+        "tests/test_method.py": "test_method.py",
+    }.items():
+        text = (files("cybercl.authoring") / "templates" / f"{template}.txt").read_text("utf-8")
+        write_text(folder / path, Template(text).safe_substitute(values))
+    return folder

@@ -1,0 +1,108 @@
+import json
+
+import pytest
+
+import cybercl
+from cybercl import registry
+
+
+def spec(name, **declared):
+    return cybercl.StrategySpec(name, f"authoring.flawed:{name}", **declared)
+
+
+@pytest.fixture
+def install(monkeypatch):
+    return lambda each: monkeypatch.setattr(
+        registry, "offers", lambda: [registry.Offer(each, None)]
+    )
+
+
+BROKEN = [
+    (spec("Logits"), "valid-probabilities", "probabilit"),
+    (spec("Sound", multiclass=True), "valid-probabilities", "4"),
+    (spec("Unseeded"), "same-seed", "different predictions"),
+    (spec("SharesState"), "same-seed", "different predictions"),
+    (spec("ScalesInPlace"), "inputs-unchanged", "changed task.x"),
+    (spec("ClipsTestRows"), "inputs-unchanged", "predict changed x"),
+    (spec("NeedsWritable"), "inputs-unchanged", "destination is read-only"),
+    (spec("HoardsTestRows"), "predict-changes-no-state", "state was different"),
+    (spec("LearnsFromFirstTestRows"), "predict-changes-no-state", "ended differently"),
+    (spec("CentresTheBatch"), "batch-independent", "another batch"),
+    (spec("NeedsBothClasses"), "one-class-tasks", "ValueError"),
+    (spec("NeedsFiveRows"), "tiny-tasks", "IndexError"),
+    (spec("Unpicklable"), "rows-kept", "cannot be pickled"),
+    (spec("Sound", stored_rows="buffer"), "rows-kept", "whole-numbered parameter"),
+    (spec("KeepsSome"), "rows-kept", "holds 100 training rows, and declares 0"),
+    (spec("KeepsOneMore", stored_rows="memory"), "rows-kept", "holds 101 .* declares 100"),
+    (spec("KeepsLists", stored_rows=9), "rows-kept", "holds 10 training rows"),
+    (spec("KeepsAllQuantised"), "rows-kept", "grows by 32 bytes"),
+    (spec("KeepsAllQuantised", stored_rows="task"), "rows-kept", "grows by 32 bytes"),
+]
+
+
+@pytest.mark.parametrize(("strategy", "check", "fault"), BROKEN)
+def test_each_flaw_fails_its_check_with_the_remedy(strategy, check, fault):
+    with pytest.raises(cybercl.RunError, match=fault) as failure:
+        cybercl.check_strategy(strategy, check)
+    assert failure.value.mend in str(failure.value)
+
+
+def test_every_check_has_a_strategy_that_breaks_it():
+    assert {check for _, check, _ in BROKEN} == set(cybercl.CHECKS)
+
+
+@pytest.mark.parametrize(
+    "strategy",
+    [
+        spec("Sound"),
+        spec("GloballyRandom"),
+        spec("KeepsSome", stored_rows="memory"),
+        spec("KeepsLists", stored_rows=10),
+        spec("KeepsLastTask", stored_rows="task"),
+        spec("KeepsAllQuantised", stored_rows="all"),
+    ],
+)
+def test_what_is_declared_passes(strategy):
+    assert cybercl.check_strategy(strategy) is None
+
+
+@pytest.mark.parametrize("strategy", registry.specs(cybercl.StrategySpec), ids=lambda s: s.name)
+def test_every_built_in_passes(strategy, cli):
+    quick = ["--set", "epochs=1"] if strategy.module.startswith("cybercl_avalanche") else []
+    assert cli("plugin", "check", strategy.name, *quick).stdout.count("pass") == len(cybercl.CHECKS)
+
+
+def test_the_command_shows_every_check_and_the_remedy(cli, install):
+    install(spec("NeedsFiveRows"))
+    shown = cli("plugin", "check", "NeedsFiveRows", status=1)
+    assert "FAIL tiny-tasks" in shown.stdout
+    assert "a single row" in shown.stdout
+    assert "pass rows-kept" in shown.stdout
+    assert "fails 1 of 8 checks" in shown.stderr
+
+
+def test_json_stays_clean_when_the_strategy_prints(cli, install):
+    install(spec("Chatty"))
+    report = json.loads(cli("plugin", "check", "Chatty", "--json").stdout)
+    assert report == [{"check": name, "passed": True} for name in cybercl.CHECKS]
+
+
+def test_a_strategy_that_exits_is_reported_as_plain_text(cli, install):
+    install(spec("RaisesEscapes"))
+    shown = cli("plugin", "check", "RaisesEscapes", status=1).stdout
+    assert "\x1b" not in shown
+    assert shown.count("[red]") == len(cybercl.CHECKS)
+
+
+def test_settings_reach_the_checks(cli, install):
+    install(spec("KeepsSome", stored_rows=100))
+    cli("plugin", "check", "KeepsSome")
+    assert (
+        "holds 120" in cli("plugin", "check", "KeepsSome", "--set", "memory=120", status=1).stdout
+    )
+
+
+def test_typos_get_near_names(cli):
+    assert "'trees'" in cli("plugin", "check", "tres", status=2).stderr
+    with pytest.raises(cybercl.UserError, match="'same-seed'"):
+        cybercl.check_strategy("constant", "same_seed")

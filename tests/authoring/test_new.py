@@ -1,0 +1,55 @@
+import os
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+
+
+@pytest.mark.parametrize("flags", [[], ["--avalanche"]], ids=["numpy", "avalanche"])
+def test_the_new_package_installs_and_passes_its_own_tests(cli, tmp_path, flags):
+    assert "pip install -e ./My-2nd" in cli("plugin", "new", "My-2nd", *flags).stdout
+    site = tmp_path / "site"
+    offline = ["--no-index", "--no-deps", "--no-build-isolation", "--disable-pip-version-check"]
+    install = [sys.executable, "-m", "pip", "install", *offline, "--target", site, "./My-2nd"]
+    subprocess.run(install, check=True, capture_output=True)
+    tests = subprocess.run(
+        [sys.executable, "-m", "pytest", "-q", "My-2nd/tests"],
+        env={**os.environ, "PYTHONPATH": str(site)},
+        capture_output=True,
+        text=True,
+    )
+    assert "9 passed" in tests.stdout, tests.stdout
+
+
+def test_the_new_package_asks_no_index_for_cybercl(cli):
+    cli("plugin", "new", "random")
+    project = tomllib.loads(Path("random/pyproject.toml").read_text())["project"]
+    assert project["dependencies"] == ["numpy"]
+    assert project["entry-points"]["cybercl"] == {"cybercl_random": "cybercl_random"}
+    assert (
+        "${{ vars.CYBERCL_REQUIREMENT }}" in Path("random/.github/workflows/test.yml").read_text()
+    )
+    assert "cybercl plugin check random" in Path("random/README.md").read_text()
+
+
+def test_an_existing_folder_is_left_alone(cli):
+    Path("mine").mkdir()
+    Path("mine/README.md").write_text("my notes")
+    assert "already exists" in cli("plugin", "new", "mine", status=2).stderr
+    assert [path.read_text() for path in Path("mine").iterdir()] == ["my notes"]
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("../up", "cannot name"),
+        ('a"b', "cannot name"),
+        ("trees", "strategy called 'trees' is already installed"),
+        ("metrics", "cybercl_metrics is already installed"),
+    ],
+)
+def test_a_name_that_would_do_harm_is_refused(cli, tmp_path, name, cause):
+    assert cause in cli("plugin", "new", name, status=2).stderr
+    assert not (tmp_path / name).exists()
