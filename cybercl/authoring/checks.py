@@ -110,11 +110,11 @@ def rows_kept(subject: Subject) -> None:
             _require(kept <= allowed, f"It holds {kept} training rows, and declares {allowed}.")
         return len(saved)
 
-    # Both runs fill the declared memory and have the same largest task, so both may keep as much.
+    # The runs differ in their middle task alone, and both fill the declared memory.
     declared = rows_allowed(subject.spec, subject.parameters, [600] * 50)
     small = min(max(declared, 600), 10_000)
-    growth = saved_after([3 * small] * 3) - saved_after([3 * small, small, small])
-    per_row = growth / (4 * small)
+    growth = saved_after([3 * small] * 3) - saved_after([3 * small, small, 3 * small])
+    per_row = growth / (2 * small)
     _require(
         declared > small or per_row < FEATURES / 2,
         f"Its state grows by {per_row:.0f} bytes for each further training row.",
