@@ -83,13 +83,23 @@ def find(kind: type[S], name: str) -> S:
     if not matches:
         raise UserError.unknown(kind.kind, name, (spec.name for spec in specs(kind)))
     if len(matches) > 1:
-        owners = " and ".join(package_of(spec).name for spec in matches)
+        owners = " and ".join(release_of(spec)[0] for spec in matches)
         raise UserError(f"{owners} both claim the {kind.kind} {name!r}. Uninstall one of them.")
     return matches[0]
 
 
 def package_of(spec: Spec) -> Distribution:
     return next(offer.package for offer in offers() if offer.item is spec)
+
+
+def release_of(spec: Spec) -> tuple[str, str]:
+    """The name and version of the package that has the spec."""
+    return _release(package_of(spec))
+
+
+@cache
+def _release(package: Distribution) -> tuple[str, str]:
+    return package.name, package.version
 
 
 def benchmark_folders() -> list[Path]:

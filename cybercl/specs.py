@@ -45,6 +45,8 @@ class StrategySpec(Spec):
     """It handles more than two classes."""
     baseline: bool = False
     """It joins every board without being asked for."""
+    tuning_trials: int = 0
+    """How many trials were spent on choosing its defaults."""
 
 
 @dataclass(frozen=True, kw_only=True)

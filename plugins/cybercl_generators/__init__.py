@@ -1,1 +1,32 @@
-"""Built-in plugins."""
+"""The built-in scenario generators."""
+
+from collections.abc import Iterator
+
+import cybercl
+
+
+@cybercl.hookimpl
+def cybercl_generators() -> Iterator[cybercl.GeneratorSpec]:
+    yield cybercl.GeneratorSpec(
+        "mixtures",
+        "cybercl_generators.mixtures:mixtures",
+        summary="Each task has the shares of labels and clusters that the recipe lists",
+        draft="cybercl_generators.drafts:draft",
+        curves="cybercl_generators.clustering:curves",
+    )
+    yield cybercl.GeneratorSpec(
+        "rotation",
+        "cybercl_generators.rotation:rotation",
+        summary="One cluster of one attack a task: attacks return, clusters never do",
+        curves="cybercl_generators.clustering:curves",
+    )
+    yield cybercl.GeneratorSpec(
+        "groups",
+        "cybercl_generators.groups:groups",
+        summary="One task for each capture, file, day or label, at the natural class ratio",
+    )
+    yield cybercl.GeneratorSpec(
+        "timeline",
+        "cybercl_generators.timeline:timeline",
+        summary="Consecutive periods, each tested on rows that come after its training rows",
+    )

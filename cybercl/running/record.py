@@ -1,0 +1,96 @@
+"""The result of one run, as it is stored."""
+
+import platform
+from functools import cache
+from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
+from typing import ClassVar, Literal
+
+from pydantic import JsonValue
+
+from cybercl.scenarios.lock import ScenarioInfo
+from cybercl.storage import Model, Stored, digest
+from cybercl.version import VERSION
+
+Matrix = list[list[float | None]]
+"""Trained up to task i (row) and tested on task j (column). None where it is not measured."""
+
+Track = Literal["ranked", "told-task", "keeps-all"]
+
+LIBRARIES = ("numpy", "scipy", "scikit-learn", "torch", "avalanche-lib")
+
+
+class StrategyInfo(Model):
+    name: str
+    track: Track
+    baseline: bool
+    stored_rows: int
+    package: str
+    """The installed distribution that has the strategy. Empty for a class given directly."""
+    version: str
+    source_hash: str
+    parameters: dict[str, JsonValue]
+    changed: dict[str, JsonValue]
+    """The parameters that differ from their defaults."""
+    tuning_trials: int
+
+
+class Tally(Model):
+    """The counts from which the threshold metrics follow."""
+
+    attacks: list[int]
+    benign: list[int]
+    """Test rows of each task."""
+    caught: list[list[int | None]]
+    false_alarms: list[list[int | None]]
+    """Attacks and benign rows that were flagged, laid out like a ``Matrix``."""
+    confusion: list[list[int]] | None = None
+    """The last model's (true, predicted) classes over all test rows, if there are more than two."""
+
+
+class Result(Stored):
+    noun: ClassVar[str] = "result"
+    sealed: ClassVar[bool] = True
+
+    scenario: ScenarioInfo
+    strategy: StrategyInfo
+    seed: int
+    order: int
+    key: str
+    """A digest of all that decides the numbers. The run is reused while it stays the same."""
+    finished: float
+    """Seconds since 1970."""
+    environment: dict[str, str]
+    seconds: float
+    """Spent in the strategy: building, learning and predicting."""
+    state_bytes: int | None
+    """The size of the pickled strategy after the last task. None if it cannot be pickled."""
+    scores: dict[str, float]
+    """``mcc`` is a final mean, ``mcc.forgetting`` another summary, ``metric/key`` a breakdown."""
+    tally: Tally
+    matrices: dict[str, Matrix]
+
+
+def result_path(
+    out: Path, scenario: ScenarioInfo, strategy: StrategyInfo, seed: int, order: int
+) -> Path:
+    board = f"{scenario.name}.{scenario.data}.{scenario.fingerprint[:12]}"
+    entry = f"{strategy.name}.{digest(strategy.parameters)[:8]}"
+    return out / "runs" / board / entry / f"seed-{seed}{f'-order-{order}' if order else ''}.json"
+
+
+@cache
+def versions() -> dict[str, str]:
+    """The versions of cybercl and of the libraries that strategies compute with."""
+    found = {"cybercl": VERSION}
+    for name in LIBRARIES:
+        try:
+            found[name] = version(name)
+        except PackageNotFoundError:
+            continue
+    return found
+
+
+def machine() -> dict[str, str]:
+    system = f"{platform.system()} {platform.machine()}"
+    return {"python": platform.python_version(), "platform": system}

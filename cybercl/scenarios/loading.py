@@ -1,0 +1,145 @@
+"""From a scenario's name to its dataset, its lock and its rows."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from filelock import FileLock
+
+from cybercl.data.cards import cards
+from cybercl.data.store import Dataset, Part, open_dataset, present
+from cybercl.errors import UserError
+from cybercl.progress import note, progress
+from cybercl.scenarios.frozen import Frozen, Scenario
+from cybercl.scenarios.lock import Lock, lock_path
+from cybercl.scenarios.recipe import RecipeFile, find_recipe, own_folder
+from cybercl.storage import digest
+
+if TYPE_CHECKING:
+    from cybercl.scenarios.source import Source
+
+
+@dataclass(frozen=True, eq=False)
+class Locked:
+    """A lock and the dataset to replay it on. Opening one reads no rows."""
+
+    lock: Lock
+    dataset: Dataset
+
+    @property
+    def key(self) -> str:
+        """Changes whenever the plan or the stored data does."""
+        ids = [part.id for part in self.lock.parts(self.dataset)]
+        return digest(self.lock.scenario.fingerprint, ids)
+
+    def load(self) -> Frozen:
+        from cybercl.scenarios.freezing import replay  # Polars is slow to import.
+
+        with progress(f"Loading {self.lock.scenario.name}"):
+            return replay(self.lock, self.dataset)
+
+
+@dataclass(frozen=True, eq=False)
+class Choice:
+    """A recipe and the dataset that it will be made from."""
+
+    file: RecipeFile
+    dataset: Dataset
+
+    @property
+    def lock_path(self) -> Path:
+        return lock_path(self.file, self.dataset.name)
+
+    def parts(self) -> list[Part]:
+        name, stored = self.dataset.name, {part.file: part for part in self.dataset.parts}
+        wanted = self.file.on(name).files
+        if missing := [file for file in wanted if file not in stored]:
+            card = cards().get(name)
+            if not card or missing[0] not in [file.name for file in card.files]:
+                raise UserError.unknown(f"file of {name} in 'files':", missing[0], stored)
+            raise UserError(
+                f"{self.file.name} needs {missing[0]}, which {name} does not have yet. "
+                f"Get it with `cybercl data fetch {name} --for {self.file.name}`."
+            )
+        return [stored[file] for file in wanted] or self.dataset.parts
+
+    def source(self) -> "Source":
+        from cybercl.scenarios.source import Source
+
+        return Source(self.dataset, self.parts(), self.file.on(self.dataset.name))
+
+    def freeze(self) -> Lock:
+        from cybercl.scenarios.freezing import freeze
+
+        with progress(f"Freezing {self.file.name}"):
+            recipe = self.file.on(self.dataset.name)
+            return freeze(self.file.name, recipe, self.dataset, self.parts())
+
+    def open(self) -> Locked:
+        """The scenario's lock, which is made on first use."""
+        path, name, data = self.lock_path, self.file.name, self.dataset.name
+        if not path.is_file():
+            own_folder().mkdir(parents=True, exist_ok=True)
+            with FileLock(own_folder() / ".freezing"):
+                if not path.is_file():
+                    lock = self.freeze()
+                    lock.write(path)
+                    note("\n".join([f"Froze {lock.scenario.title} in {path}", *lock.plan.notes]))
+        lock = Lock.read(path)
+        if lock.recipe != self.file.on(data):
+            raise UserError(
+                f"{self.file.path} was edited after it was frozen. Undo the edit, copy the recipe "
+                f"to a new name, or run `cybercl scenario freeze {self.file.path} --data {data} "
+                "--replace`, which starts a new board."
+            )
+        if (lock.scenario.name, lock.scenario.data) != (name, data):
+            raise UserError(f"{path} is the lock of {lock.scenario.title}. Rename or remove it.")
+        return Locked(lock, self.dataset)
+
+
+def best_data(file: RecipeFile) -> str | None:
+    """The first of the recipe's datasets that is present with every file that it needs."""
+    for name in file.data:
+        stored = {part.file for part in open_dataset(name).parts} if name in present() else set()
+        if stored and stored >= set(file.on(name).files):
+            return name
+    return None
+
+
+def choose(name: str | os.PathLike[str], data: str | None = None) -> Choice:
+    file = find_recipe(name)
+    data = data or best_data(file) or next((each for each in file.data if each in present()), None)
+    if data is None:
+        raise UserError(f"No dataset of {file.name} is present. {real_data_hint(file)}")
+    return Choice(file, open_dataset(data))
+
+
+def real_data_hint(file: RecipeFile) -> str:
+    """How to get the smallest real dataset that the recipe lists."""
+    real = [name for name in file.data if name not in cards() or not cards()[name].synthetic]
+    if not real:
+        return ""
+    command = f"cybercl data import {real[-1]} FILE..."
+    if card := cards().get(real[-1]):
+        command = card.how_to_get + (f" --for {file.name}" if file.on(card.name).files else "")
+    return f"For real flows: {command}"
+
+
+def open_scenario(name: str | os.PathLike[str], data: str | None = None) -> Locked:
+    """The scenario's lock, after a line that says which dataset it rests on."""
+    choice = choose(name, data)
+    synthetic = f" (synthetic). {real_data_hint(choice.file)}" if choice.dataset.synthetic else ""
+    note(f"{choice.file.name} on {choice.dataset.name}{synthetic}")
+    return choice.open()
+
+
+def load_scenario(
+    name: str | os.PathLike[str], data: str | None = None, seed: int = 0, *, tuning: bool = False
+) -> Scenario:
+    """One replicate of a scenario, with ``.train`` and ``.test`` as lists of ``Task``.
+
+    With ``tuning``, both lists hold training-side rows only: develop a method on those.
+    """
+    frozen = choose(name, data).open().load()
+    return (frozen.for_tuning() if tuning else frozen).draw(seed)

@@ -1,0 +1,174 @@
+"""A dataset as a generator sees it: numbered rows whose features are read only on demand."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from cybercl.contracts import BENIGN, Features, Flags, Floats, Integers
+from cybercl.data.store import Dataset, Part
+from cybercl.data.views import view
+from cybercl.errors import UserError
+from cybercl.scenarios.frozen import min_max
+from cybercl.scenarios.hashing import Hashes, at_most, rounded_logs, vector_hashes
+from cybercl.scenarios.recipe import Recipe
+from cybercl.scenarios.split import FEW_VECTORS, TEST_SHARE, hashed_side, stratified_sides
+
+CHUNK_VALUES = 20_000_000
+"""How many values are decoded at a time, which bounds memory on large files."""
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Rows of the source: their numbers, raw features, vector hashes and sides."""
+
+    rows: Integers
+    x: Features
+    vector: Hashes
+    test: Flags
+
+    def __getitem__(self, chosen: Flags | Integers) -> "Sample":
+        return Sample(self.rows[chosen], self.x[chosen], self.vector[chosen], self.test[chosen])
+
+
+class Source:
+    """The rows of a recipe's files, numbered from 0 in the order of the files."""
+
+    def __init__(self, dataset: Dataset, parts: Sequence[Part], recipe: Recipe) -> None:
+        self._dataset, self._recipe = dataset, recipe
+        self._view = view(dataset, parts, recipe.include, recipe.reader)
+        self._sizes = [each.select(pl.len()).collect().item() for each in self._view.frames]
+        self.name = dataset.name
+        self.files = [part.file for part in parts]
+        offered = [*self._view.features, *self._view.included]
+        for name in recipe.drop:
+            if not any(name in (each, each.partition("=")[0]) for each in offered):
+                raise UserError.unknown("feature in 'drop':", name, offered)
+        self.features = [
+            name for name in offered if not {name, name.partition("=")[0]} & set(recipe.drop)
+        ]
+        if not self.features:
+            raise UserError("'drop' leaves no feature. Take a name out of it.")
+
+    def __len__(self) -> int:
+        return sum(self._sizes)
+
+    @cached_property
+    def labels(self) -> list[str]:
+        """The labels that occur: ``BENIGN`` first, then the attacks in alphabetical order."""
+        found = [each.select(pl.col("@label").unique()).collect() for each in self._view.frames]
+        return [BENIGN, *sorted(set(pl.concat(found)["@label"]) - {BENIGN})]
+
+    @cached_property
+    def label(self) -> NDArray[np.int32]:
+        """Each row's label, as a position in ``labels``."""
+        return self._column(pl.col("@label").cast(pl.Enum(self.labels)).to_physical(), np.int32)
+
+    @cached_property
+    def file(self) -> NDArray[np.int32]:
+        """Each row's file, as a position in ``files``."""
+        return np.repeat(np.arange(len(self.files), dtype=np.int32), self._sizes)
+
+    @cached_property
+    def time(self) -> NDArray[np.datetime64]:
+        """Each row's time. It is a UserError if any row has none."""
+        times = self.column("@time")
+        if times is None or np.isnat(times).any():
+            raise UserError(
+                f"This recipe needs the time of every row, and {self.name} has rows with none. "
+                "List only files with times under 'files', or import with a time column."
+            )
+        return times
+
+    def column(self, name: str) -> NDArray[Any] | None:
+        """A column that is no feature, if every file has it."""
+        if all(name in frame.collect_schema() for frame in self._view.frames):
+            return self._column(pl.col(name))
+        return None
+
+    def rows_of(self, label: str, limit: int | None = None) -> Integers:
+        """The rows of one label, or an even sample of them."""
+        if label not in self.labels:
+            raise UserError.unknown(f"label in {self.name}:", label, self.labels)
+        rows = np.flatnonzero(self.label == self.labels.index(label))
+        return rows if limit is None else at_most(rows, limit)
+
+    def values(self, rows: Integers, names: Sequence[str]) -> Features:
+        """Raw values of ascending rows."""
+        values, filled = np.empty((len(rows), len(names)), np.float32), 0
+        for block in self._blocks(rows, names):
+            values[filled : filled + len(block)] = block
+            filled += len(block)
+        return values
+
+    def read(self, rows: Integers) -> Sample:
+        """Rows with their sides, in ascending order. Read all that a plan needs in one call.
+
+        Dropping features can make vectors on opposite sides equal. No row may change sides, so
+        such a vector keeps its rows on one side and loses those on the other.
+        """
+        rows = np.unique(rows)
+        default = self._view.features
+        names = [*default, *self._view.included]
+        x = self.values(rows, names)
+        vector = vector_hashes(rounded_logs(x[:, : len(default)]))
+        test = hashed_side(vector)
+        for side, vectors in self._ranked_sides.items():
+            test[np.isin(vector, vectors)] = side
+        if self.features == default:
+            return Sample(rows, x, vector, test)
+        x = x[:, [names.index(name) for name in self.features]]
+        vector = vector_hashes(rounded_logs(x))
+        torn = np.isin(vector, np.intersect1d(vector[test], vector[~test]))
+        return Sample(rows, x, vector, test)[~torn | (test == hashed_side(vector))]
+
+    @cached_property
+    def bounds(self) -> tuple[Floats, Floats]:
+        """Each feature's least and greatest value over all rows."""
+        blocks = self._blocks(np.arange(len(self)), self.features)
+        ends = np.array([(block.min(0), block.max(0)) for block in blocks], np.float64)
+        return ends[:, 0].min(0), ends[:, 1].max(0)
+
+    def scaled(self, x: Features) -> Floats:
+        return min_max(x, *self.bounds)
+
+    @cached_property
+    def _ranked_sides(self) -> dict[bool, Hashes]:
+        """The sides of the vectors of rare labels, judged on the whole dataset."""
+        if len(self.files) < len(self._dataset.parts):
+            return Source(self._dataset, self._dataset.parts, self._recipe)._ranked_sides
+        rare = []
+        for label in self.labels:
+            seen = np.empty(0, np.uint64)
+            for block in self._blocks(self.rows_of(label), self._view.features):
+                seen = np.union1d(seen, vector_hashes(rounded_logs(block)))
+                if len(seen) >= FEW_VECTORS:
+                    break
+            else:
+                rare.append(seen)
+        if not rare:
+            return {}
+        vectors, test = np.concatenate(rare), np.concatenate(stratified_sides(rare, TEST_SHARE))
+        return {True: vectors[test], False: vectors[~test]}
+
+    def _blocks(self, rows: Integers, names: Sequence[str]) -> Iterator[Features]:
+        chunk, offset = CHUNK_VALUES // len(names), 0
+        for frame, size in zip(self._view.frames, self._sizes, strict=True):
+            for start in range(0, size, chunk):
+                ends = offset + start, offset + min(start + chunk, size)
+                wanted = rows[slice(*np.searchsorted(rows, ends))] - offset
+                if len(wanted):
+                    first, last = int(wanted[0]), int(wanted[-1])
+                    table = frame.slice(first, last - first + 1).collect()[list(names)]
+                    if len(wanted) < len(table):
+                        table = table[wanted - first]
+                    yield table.to_numpy().astype(np.float32, copy=False)
+            offset += size
+
+    def _column(self, expression: pl.Expr, dtype: Any = None) -> NDArray[Any]:
+        parts = [each.select(expression).collect().to_series() for each in self._view.frames]
+        return np.concatenate([part.to_numpy() for part in parts], dtype=dtype, casting="unsafe")
