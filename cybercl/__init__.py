@@ -31,13 +31,18 @@ _LAZY = {
     "Setup Strategy Task Truth",
     "scenarios.frozen": "Scenario",
     "scenarios.hashing": "at_most shuffled",
-    "scenarios.loading": "load_scenario",
+    "scenarios.loading": "freeze_scenario load_scenario",
     "scenarios.plan": "ClusterCurves Plan Pool Takes TaskPlan",
     "scenarios.source": "Sample Source",
     "storage": "Model",
+    "api.run": "run",
+    "api.tune": "tune",
+    "scenarios.drafting": "new_recipe",
 }
 
 if TYPE_CHECKING:
+    from cybercl.api.run import run as run
+    from cybercl.api.tune import tune as tune
     from cybercl.authoring.checks import CHECKS as CHECKS
     from cybercl.authoring.checks import check_strategy as check_strategy
     from cybercl.contracts import BENIGN as BENIGN
@@ -61,9 +66,11 @@ if TYPE_CHECKING:
     from cybercl.data.store import Column as Column
     from cybercl.data.store import Dataset as Dataset
     from cybercl.data.times import is_time as is_time
+    from cybercl.scenarios.drafting import new_recipe as new_recipe
     from cybercl.scenarios.frozen import Scenario as Scenario
     from cybercl.scenarios.hashing import at_most as at_most
     from cybercl.scenarios.hashing import shuffled as shuffled
+    from cybercl.scenarios.loading import freeze_scenario as freeze_scenario
     from cybercl.scenarios.loading import load_scenario as load_scenario
     from cybercl.scenarios.plan import ClusterCurves as ClusterCurves
     from cybercl.scenarios.plan import Plan as Plan

@@ -21,12 +21,13 @@ class Spec:
     def module(self) -> str:
         return self.target.partition(":")[0]
 
-    def load(self) -> Any:
+    def load(self, field: str = "target") -> Any:
+        target = getattr(self, field)
         try:
-            return pkgutil.resolve_name(self.target)
+            return pkgutil.resolve_name(target)
         except Exception as error:
             raise UserError(
-                f"The {self.kind} {self.name!r} cannot be loaded from {self.target} "
+                f"The {self.kind} {self.name!r} cannot be loaded from {target} "
                 f"({type(error).__name__}: {error}). Mend or reinstall its package."
             ) from error
 
@@ -78,7 +79,7 @@ class GeneratorSpec(Spec):
     draft: str | None = None
     """A function ``(source, shift, tasks) -> str`` that writes a first recipe's settings."""
     curves: str | None = None
-    """A function ``(source, settings) -> list[ClusterCurves]``, for ``scenario clusters``."""
+    """A function ``(source, settings, labels) -> list[ClusterCurves]``, for ``scenario clusters``."""
 
 
 @dataclass(frozen=True, kw_only=True)

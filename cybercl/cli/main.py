@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from cybercl.cli import data, plugin
+from cybercl.cli import data, listing, plugin, run, scenario, tune
 from cybercl.errors import RunError, UserError
 
 app = typer.Typer(
@@ -13,13 +13,12 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.command()(run.run)
+app.command("list")(listing.listing)
 app.add_typer(data.app, name="data")
+app.add_typer(scenario.app, name="scenario")
+app.command()(tune.tune)
 app.add_typer(plugin.app, name="plugin")
-
-
-@app.callback()
-def _root() -> None:
-    pass
 
 
 def main() -> None:

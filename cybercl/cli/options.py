@@ -4,12 +4,15 @@ import json
 from pathlib import Path
 from typing import Annotated
 
-from rich.console import Console
 from typer import Option
 
-stdout = Console(markup=False, highlight=False, emoji=False)
+from cybercl.tables import stdout as stdout
 
 Json = Annotated[bool, Option("--json", help="Print JSON instead of tables.")]
+Strategies = Annotated[str | None, Option(metavar="A,B", help="Strategies. Default: all.")]
+Scenarios = Annotated[
+    str | None, Option(metavar="X,Y", help="Scenarios or recipe paths. Default: all with data.")
+]
 Data = Annotated[str | None, Option(help="The dataset. Default: the best one present.")]
 Out = Annotated[Path, Option(help="The folder of results.")]
 Jobs = Annotated[int | None, Option(min=1, help="Jobs at a time. Default: one for each core.")]

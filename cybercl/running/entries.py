@@ -27,7 +27,7 @@ class DirectSpec(StrategySpec):
 
     build: Any = field(compare=False)
 
-    def load(self) -> Any:
+    def load(self, field: str = "target") -> Any:
         return self.build
 
 

@@ -27,7 +27,7 @@ ROUND = 4
 RANDOM_TRIALS = 8
 
 
-def tune(
+def search(
     scenarios: Sequence[Locked],
     entries: Sequence[Entry],
     workers: Workers,

@@ -98,18 +98,9 @@ class Choice:
         return Locked(lock, self.dataset)
 
 
-def best_data(file: RecipeFile) -> str | None:
-    """The first of the recipe's datasets that is present with every file that it needs."""
-    for name in file.data:
-        stored = {part.file for part in open_dataset(name).parts} if name in present() else set()
-        if stored and stored >= set(file.on(name).files):
-            return name
-    return None
-
-
 def choose(name: str | os.PathLike[str], data: str | None = None) -> Choice:
     file = find_recipe(name)
-    data = data or best_data(file) or next((each for each in file.data if each in present()), None)
+    data = data or file.best_data() or next((each for each in file.data if each in present()), None)
     if data is None:
         raise UserError(f"No dataset of {file.name} is present. {real_data_hint(file)}")
     return Choice(file, open_dataset(data))
@@ -132,6 +123,24 @@ def open_scenario(name: str | os.PathLike[str], data: str | None = None) -> Lock
     synthetic = f" (synthetic). {real_data_hint(choice.file)}" if choice.dataset.synthetic else ""
     note(f"{choice.file.name} on {choice.dataset.name}{synthetic}")
     return choice.open()
+
+
+def freeze_scenario(
+    name: str | os.PathLike[str], data: str | None = None, *, replace: bool = False
+) -> tuple[Path, Lock]:
+    """The lock of a recipe and its path. An existing one is checked, or replaced on request."""
+    choice = choose(name, data)
+    path = choice.lock_path
+    if path.is_file() and not replace:
+        return path, choice.open().load().lock
+    if choice.file.shipped and path.parent != own_folder():
+        raise UserError(
+            f"{choice.file.name} is published and is never frozen anew. To change it, write a "
+            f'recipe under another name with `extends = "{choice.file.name}"`.'
+        )
+    lock = choice.freeze()
+    lock.write(path)
+    return path, lock
 
 
 def load_scenario(

@@ -9,6 +9,7 @@ from typing import Any, Literal
 from pydantic import ValidationError
 
 from cybercl import registry
+from cybercl.data.store import open_dataset, present
 from cybercl.errors import UserError
 from cybercl.storage import Model, explain, home
 
@@ -59,6 +60,14 @@ class RecipeFile:
     def on(self, data: str) -> Recipe:
         """The recipe with its ``[on.DATA]`` table applied."""
         return Recipe(**self._layout(data).model_dump(include=set(Recipe.model_fields)))
+
+    def best_data(self) -> str | None:
+        """The first of its datasets that is present with every file that it needs."""
+        for name in self.data:
+            parts = open_dataset(name).parts if name in present() else []
+            if parts and {part.file for part in parts} >= set(self.on(name).files):
+                return name
+        return None
 
     def _layout(self, data: str = "") -> _Layout:
         table = _read(self.path)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, TypeAdapter
 from sklearn import metrics
 from sklearn.cluster import KMeans
 from threadpoolctl import threadpool_limits
@@ -80,13 +80,18 @@ def cluster(source: Source, sample: Sample, k: K) -> Clusters:
     return Clusters({number: sample[mask] for number, mask in masks.items()}, merged_into)
 
 
-def curves(source: Source, settings: Mapping[str, Any]) -> list[cybercl.ClusterCurves]:
-    given = settings.get("k") or dict.fromkeys(source.labels[1:], "auto")
+def curves(
+    source: Source, settings: Mapping[str, Any], labels: Iterable[str] = ()
+) -> list[cybercl.ClusterCurves]:
+    given = TypeAdapter(dict[str, K]).validate_python(settings.get("k", {})) or dict.fromkeys(
+        source.labels[1:], "auto"
+    )
+    given = {label: given.get(label, "auto") for label in labels} or given
     found = []
     for label, sample in read_labels(source, given).items():
         ks, scores = _scores(source, sample)
         best = _best(ks, scores)
-        used = _vote(best) if given[label] == "auto" else given[label]
+        used = _vote(best) if (k := given[label]) == "auto" else k
         sizes = cluster(source, sample, used).sizes()
         found.append(cybercl.ClusterCurves(label, ks, scores, best, _vote(best), used, sizes))
     return found

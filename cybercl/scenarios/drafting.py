@@ -1,0 +1,78 @@
+"""Help with writing a recipe: a first draft, and the evidence for choosing k."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+from cybercl import registry
+from cybercl.data.store import open_dataset
+from cybercl.errors import UserError
+from cybercl.progress import progress
+from cybercl.scenarios.loading import choose
+from cybercl.scenarios.plan import ClusterCurves
+from cybercl.scenarios.recipe import Recipe, own_folder, recipes
+from cybercl.scenarios.source import Source
+from cybercl.specs import GeneratorSpec
+from cybercl.storage import write_text
+
+
+def new_recipe(
+    name: str,
+    data: str,
+    *,
+    shift: str = "xy",
+    tasks: int | None = None,
+    out: Path | None = None,
+    replace: bool = False,
+) -> Path:
+    """Writes a recipe for the dataset, and returns its path."""
+    path = Path(out or own_folder(), f"{registry.check_name('scenario', name)}.toml")
+    if any(each.name == name and each.shipped for each in recipes()):
+        raise UserError(f"{name} is a published scenario. Choose another name.")
+    if path.exists() and not replace:
+        raise UserError(f"{path} exists. Choose another name, or add --replace.")
+    generator = _generator_with("draft")
+    with progress("Drafting"):
+        body = generator.load("draft")(_whole(data, generator), shift, tasks)
+    write_text(
+        path,
+        "# Edit freely: the first run freezes this recipe. After a later edit, run\n"
+        f"# `cybercl scenario freeze {name} --replace`, which starts a new board.\n"
+        f"summary = {json.dumps(f'Tasks made from {data}')}\n"
+        f"data = {json.dumps([data])}\n"
+        '# drop = ["a feature"]  # `cybercl data show` names those that give the label away\n'
+        + body,
+    )
+    return path
+
+
+def cluster_curves(
+    scenario: str | None, data: str | None, labels: Sequence[str] = ()
+) -> tuple[str, list[ClusterCurves]]:
+    """The dataset's title, and curves for a recipe's clustered labels or for every attack."""
+    if scenario:
+        choice = choose(scenario, data)
+        recipe = choice.file.on(data := choice.dataset.name)
+        generator, settings = registry.find(GeneratorSpec, recipe.generator), recipe.settings
+        if not generator.curves:
+            raise UserError(f"{scenario} is made by {generator.name!r}, which does not cluster.")
+        source = choice.source()
+    elif data:
+        generator, settings = _generator_with("curves"), {}
+        source = _whole(data, generator)
+    else:
+        raise UserError("Name a scenario, or a dataset with --data.")
+    with progress("Clustering"):
+        curves = generator.load("curves")(source, settings, labels)
+    return data + (" (synthetic)" if open_dataset(data).synthetic else ""), curves
+
+
+def _generator_with(part: str) -> GeneratorSpec:
+    """Cybercl's own generators come first, so installing a plugin changes no draft."""
+    able = [spec for spec in registry.specs(GeneratorSpec) if getattr(spec, part)]
+    return min(able, key=lambda spec: registry.release_of(spec)[0] != "cybercl")
+
+
+def _whole(data: str, generator: GeneratorSpec) -> Source:
+    dataset = open_dataset(data)
+    return Source(dataset, dataset.parts, Recipe(generator=generator.name))
