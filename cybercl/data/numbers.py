@@ -1,5 +1,7 @@
 """Numbers as people write them: padded, grouped, in hexadecimal, or with a decimal comma."""
 
+from collections.abc import Mapping
+
 import polars as pl
 
 from cybercl.data.reading import Batch
@@ -67,13 +69,12 @@ class Numbers:
         dots, commas = (dot & ~comma).sum(), (comma & ~dot).sum()
         self.point = "." if dots > commas else "," if commas else None
 
-    def convert(self, batch: Batch, names: list[str]) -> None:
-        names = [
-            name for name, dtype in batch.rows.select(names).schema.items() if dtype == pl.String
-        ]
-        self.settle(batch.rows.select(names))
-        numbers = [self._column(batch, name) for name in names]
-        batch.rows = batch.rows.with_columns(numbers)
+    def convert(self, batch: Batch, types: Mapping[str, type[pl.DataType]]) -> None:
+        schema = batch.rows.schema
+        if names := [name for name in types if schema[name] == pl.String]:
+            self.settle(batch.rows.select(names))
+            numbers = [self._column(batch, name).cast(types[name]) for name in names]
+            batch.rows = batch.rows.with_columns(numbers)
 
     def _column(self, batch: Batch, name: str) -> pl.Series:
         text = batch.rows[name]

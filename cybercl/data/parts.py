@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from itertools import chain
+from math import isfinite
 from pathlib import Path
 from typing import Literal
 
@@ -21,6 +22,8 @@ from cybercl.errors import UserError
 from cybercl.progress import progress
 
 MAX_CATEGORIES = 1000
+LARGE = 50_000_000
+"""Parts of larger files are not compressed, which would take a third longer and slow each scan."""
 ROW_GROUP = 65_536
 LABEL = "@label"
 
@@ -57,7 +60,11 @@ class Conversion:
         self.table, self.columns, self.reader = table, columns, reader
         self.labels, self.categories, self.tally = labels, categories, Tally()
         self.numbers = Numbers(form.decimal, table.separator)
-        self.numeric = [name for name, column in columns.items() if column.kind == "number"]
+        self.numeric = {
+            name: pl.Float32 if column.role == "feature" and not column.precise else pl.Float64
+            for name, column in columns.items()
+            if column.kind == "number"
+        }
         self.times = {
             name: Times(form.dates, column.day_first)
             for name, column in columns.items()
@@ -68,7 +75,7 @@ class Conversion:
         self.words = [column.name for column in features if column.kind == "text"]
 
     def write(self, path: Path, sample: pl.DataFrame) -> Tally:
-        self.numbers.settle(sample.select(self.numeric).head(1000))
+        self.numbers.settle(sample.select(*self.numeric).head(1000))
         batches = self._batches()
         first = next(batches, None)
         if first is None:
@@ -82,8 +89,12 @@ class Conversion:
             except BaseException as error:  # Polars would pass on only its text.
                 failures.append(error)
 
+        large = self.table.source.path.stat().st_size > LARGE
         register_io_source(feed, schema=first.schema).sink_parquet(
-            path, compression_level=1, statistics=False, row_group_size=ROW_GROUP
+            path,
+            compression="uncompressed" if large else "zstd",
+            statistics=False,
+            row_group_size=ROW_GROUP,
         )
         if failures:
             raise failures[0]
@@ -104,7 +115,7 @@ class Conversion:
                 yield batch.rows.drop(LINE, REPAIRED, strict=False)
 
     def _parsed(self) -> Iterator[Batch]:
-        types = dict.fromkeys(self.numeric, pl.Float64) if self.numbers.plain else {}
+        types = self.numeric if self.numbers.plain else {}
         waiting: deque[Future[Batch]] = deque()
         done = 0.0
         with progress(self.table.source.name, 1) as advance, ThreadPoolExecutor(2) as threads:
@@ -128,7 +139,7 @@ class Conversion:
         for name, column in self.columns.items():
             cells = batch.rows[name]
             if column.kind in ("text", "address"):
-                cells = cells.str.strip_chars().str.to_lowercase().fill_null("")
+                cells = cells.fill_null("")
             stored.append(cells.alias(column.name))
         batch.rows = pl.DataFrame([batch.rows[LINE], *stored])
         batch.spelt = {column.name: name for name, column in self.columns.items()}
@@ -151,18 +162,16 @@ class Conversion:
         self.tally.labels.update(dict(batch.rows[LABEL].value_counts().rows()))
 
     def _finish(self, batch: Batch) -> None:
-        rows = batch.rows.with_columns(pl.col(self.measures).cast(pl.Float32))
-        odd = [
-            c.name for c in rows.select(self.measures) if c.has_nulls() or not c.is_finite().all()
-        ]
-        batch.rows = rows
+        batch.rows = batch.rows.cast(dict.fromkeys(self.measures, pl.Float32))
+        measures = map(batch.rows.get_column, self.measures)
+        odd = [each.name for each in measures if each.has_nulls() or not isfinite(each.sum())]
         if odd:
             unfit = pl.any_horizontal(~pl.col(odd).is_finite().fill_null(False))
             batch.repair(unfit, "a missing or infinite number set to 0")
             mended = (pl.when(pl.col(n).is_finite()).then(n).otherwise(0).alias(n) for n in odd)
             batch.rows = batch.rows.with_columns(mended)
         for name in self.words:
-            batch.rows = batch.rows.with_columns(batch.rows[name].str.normalize())
+            batch.rows = batch.rows.with_columns(respell(batch.rows[name], _category))
             known = self.categories.setdefault(name, set())
             self._limit(batch, name, known, "In a plain table, --set ignore=COLUMN leaves it out.")
 
@@ -173,3 +182,7 @@ class Conversion:
             if len(known) > MAX_CATEGORIES:
                 why = f"is one more than the limit of {MAX_CATEGORIES:,} different values. {fix}"
                 batch.refuse(batch.rows[name] == value, name, why)
+
+
+def _category(text: str) -> str:
+    return tidy(text).lower()

@@ -28,6 +28,8 @@ class Column(Model):
     name: str
     kind: Kind = "number"
     role: Role = "feature"
+    precise: bool = False
+    """For features: the reader computes with it, so it gets Float64 rather than Float32."""
     day_first: bool = False
     """For times: the format itself says that 01/02/2018 is in February."""
 

@@ -7,6 +7,7 @@ from contextlib import closing, contextmanager
 from itertools import islice
 from typing import IO, Any, cast
 
+import numpy as np
 import polars as pl
 
 from cybercl.data.header import LINES_SEARCHED, column_names, find_header
@@ -51,7 +52,7 @@ class Delimited:
             for _ in range(self.header.line):
                 stream.readline()
             while block := self._extend(stream.read(size or BLOCK), stream, line):
-                lines = block.count(b"\n") + (not block.endswith(b"\n"))
+                lines = _count(block, "\n") + (not block.endswith(b"\n"))
                 yield (lambda b=block, a=line, n=lines: self._parse(b, a, n, types)), share()  # type: ignore[misc]
                 line += lines
             self.sha256 = hashing.hash.hexdigest()
@@ -73,7 +74,7 @@ class Delimited:
         """The block up to the end of its last row, which may have newlines inside quotes."""
         tail = [stream.readline(MAX_LINE + 1)]
         if b'"' in block or b'"' in tail[0]:
-            quotes, spare = block.count(b'"') + tail[0].count(b'"'), MAX_LINE
+            quotes, spare = _count(block, '"') + tail[0].count(b'"'), MAX_LINE
             while quotes % 2 and spare > 0 and tail[-1]:
                 tail.append(stream.readline(MAX_LINE + 1))
                 quotes, spare = quotes + tail[-1].count(b'"'), spare - len(tail[-1])
@@ -107,17 +108,20 @@ class Delimited:
         rows = self._quickly(block, lines, types) if types else None
         if rows is None:
             rows = self._quickly(block, lines, {})
-        if rows is None:
-            rows = self._carefully(block, line)
-        else:
-            rows = rows.with_row_index(LINE, line)
+        rows = self._carefully(block, line) if rows is None else rows.with_row_index(LINE, line)
         return Batch(rows, f"{self.source}, line")
 
     def _quickly(self, block: bytes, lines: int, types: Types) -> pl.DataFrame | None:
         """The rows, if each line is one row, and is blank or as wide as the header."""
         schema = self._text_schema() | dict(types)
         try:
-            rows = pl.read_csv(block, has_header=False, separator=self.separator, schema=schema)
+            rows = pl.read_csv(
+                block,
+                has_header=False,
+                separator=self.separator,
+                quote_char='"' if b'"' in block else None,
+                schema=schema,
+            )
         except pl.exceptions.PolarsError:
             return None
         if len(rows) != lines:
@@ -149,6 +153,11 @@ class Delimited:
         except csv.Error as error:
             raise UserError(f"{self.source}, line {at}: {error}. Is a quote left open?") from error
         return pl.DataFrame(rows, {LINE: pl.UInt32} | self._text_schema(), orient="row")
+
+
+def _count(block: bytes, character: str) -> int:
+    """Several times quicker than ``bytes.count``, and it lets other threads run."""
+    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(character)))
 
 
 class _Recoded:

@@ -35,7 +35,7 @@ class Times:
 
     def __init__(self, order: str | None, day_first: bool) -> None:
         self.order, self.day_first = order, day_first
-        self.form = "%Y/%m/%d %H:%M:%S%.f"
+        self.form = "%Y/%m/%d %H:%M:%S.%6f"  # Polars is quickest with a fixed number of digits.
 
     def convert(self, batch: Batch, name: str) -> None:
         text = batch.rows[name]

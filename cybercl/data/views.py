@@ -24,7 +24,7 @@ class View:
     included: list[str]
     """Numbers made from the identifiers that were asked for."""
     frames: list[pl.LazyFrame]
-    """One for each part, with ``@label`` and, where known, ``@time``, ``@window``, ``@verified``."""
+    """One a part, with ``@label`` and, where known, ``@time``, ``@window`` and ``@verified``."""
 
 
 def view(
@@ -83,7 +83,7 @@ def _rows(
         Column(name=name)
         if dtype.is_numeric()
         else Column(name=name, kind="address", role="identifier")
-        for name, dtype in aggregate(any_part, **settings).collect_schema().items()
+        for name, dtype in aggregate(any_part.head(1), **settings).collect_schema().items()
         if not name.startswith("@")
     ]
 
@@ -110,6 +110,7 @@ def _numbers(column: Column) -> dict[str, pl.Expr]:
         return {name: pl.when(cell.cast(pl.Float32).is_finite()).then(cell).otherwise(-1)}
     if column.kind == "time":
         return {name: (cell.dt.epoch("s") % 86_400).fill_null(-1)}
+    cell = cell.str.strip_chars().str.to_lowercase()
     code = cell.map_batches(_codes, pl.Int64, is_elementwise=True)
     if column.kind == "text":
         return {name: code}

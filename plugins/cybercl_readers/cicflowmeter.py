@@ -13,6 +13,7 @@ RATES = {
     "Flow Byts/s": ("TotLen Fwd Pkts", "TotLen Bwd Pkts"),
     "Flow Pkts/s": ("Tot Fwd Pkts", "Tot Bwd Pkts"),
 }
+IN_RATES = {"Flow Duration", *(name for totals in RATES.values() for name in totals)}
 CAPTURES = [
     (datetime(2017, 7, 3), datetime(2017, 7, 8)),
     (datetime(2018, 2, 14), datetime(2018, 3, 3)),
@@ -22,7 +23,7 @@ CAPTURES = [
 COLUMNS = {
     column.name: column
     for column in [
-        *(cybercl.Column(name=name) for name in FEATURES),
+        *(cybercl.Column(name=name, precise=name in IN_RATES) for name in FEATURES),
         *(cybercl.Column(name=name, role="identifier") for name in ON_REQUEST),
         *(cybercl.Column(name=name, kind="address", role="identifier") for name in ADDRESSES),
         cybercl.Column(name="Timestamp", kind="time", role="identifier", day_first=True),

@@ -32,7 +32,7 @@ Names = str | list[str]
 
 
 class Table:
-    """Each setting names columns: to read as ``text``, to ``ignore``, or to ``keep`` as features."""
+    """Settings name columns: to read as ``text``, to ``ignore``, or to ``keep`` as features."""
 
     def __init__(self, *, text: Names = "", ignore: Names = "", keep: Names = "") -> None:
         self.text, self.ignore, self.keep = map(_listed, (text, ignore, keep))
