@@ -26,3 +26,9 @@ def cybercl_strategies() -> Iterator[cybercl.StrategySpec]:
         stored_rows="memory",
         multiclass=True,
     )
+    yield cybercl.StrategySpec(
+        "analytic",
+        "cybercl_baselines.analytic:Analytic",
+        summary="Class-balanced ridge on random features, from running sums",
+        multiclass=True,
+    )

@@ -15,3 +15,8 @@ def cybercl_strategies() -> Iterator[cybercl.StrategySpec]:
     ]:
         target = f"cybercl_ella.strategies:{learner}"
         yield cybercl.StrategySpec(name, target, summary=summary, task_aware=True)
+    yield cybercl.StrategySpec(
+        "b-ella-blind",
+        "cybercl_ella.blind:BlindElla",
+        summary="B-ELLA that infers each row's task from running statistics",
+    )

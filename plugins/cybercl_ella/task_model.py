@@ -60,9 +60,10 @@ def with_constant(x: Features) -> Floats:
     return np.column_stack([x, np.ones(len(x))])
 
 
-def attack_probability(margin: Floats, base: Base) -> Floats:
+def attack_probability(margin: Floats, base: Base, doubt: float = 0) -> Floats:
+    """``doubt`` is taken from the log odds."""
     # Least squares on ±1 estimates 2p − 1. The sigmoid of that slope at 0 keeps the ranking.
-    return np.asarray(expit(2 * margin if base == "linear" else margin))
+    return np.asarray(expit((2 * margin if base == "linear" else margin) - doubt))
 
 
 def fit(
