@@ -34,6 +34,8 @@ _LAZY = {
     "scenarios.loading": "freeze_scenario load_scenario",
     "scenarios.plan": "ClusterCurves Plan Pool Takes TaskPlan",
     "scenarios.source": "Sample Source",
+    "shift.arrays": "shift_between",
+    "shift.measuring": "ShiftModel ShiftSample",
     "storage": "Model",
     "api.run": "run",
     "api.tune": "tune",
@@ -79,6 +81,9 @@ if TYPE_CHECKING:
     from cybercl.scenarios.plan import TaskPlan as TaskPlan
     from cybercl.scenarios.source import Sample as Sample
     from cybercl.scenarios.source import Source as Source
+    from cybercl.shift.arrays import shift_between as shift_between
+    from cybercl.shift.measuring import ShiftModel as ShiftModel
+    from cybercl.shift.measuring import ShiftSample as ShiftSample
     from cybercl.storage import Model as Model
 else:
 

@@ -93,9 +93,20 @@ class ReaderSpec(Spec):
 
 @dataclass(frozen=True, kw_only=True)
 class ShiftMetricSpec(Spec):
-    """A measure of how far apart two tasks are."""
+    """A symmetric function of two ``ShiftSample``s that says how far apart they are.
+
+    It returns a number, or NaN where it is undefined.
+    """
 
     kind = "shift metric"
+    title: str = ""
+    """The heading of its map. The name, if empty."""
+    similarity: bool = False
+    """Higher values mean closer tasks."""
+    needs_labels: bool = False
+    model: str | None = None
+    """A class with the methods of ``ShiftModel``, fitted once to each task. The function is then
+    given one task's model and another task's sample, and both directions are averaged."""
 
 
 @dataclass(frozen=True)

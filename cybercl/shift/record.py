@@ -9,6 +9,10 @@ from cybercl.running.record import Matrix
 from cybercl.scenarios.lock import ScenarioInfo
 from cybercl.storage import Model, Stored
 
+ROWS = 1000
+POOR_FIT = 0.5
+"""A model with a fit score below this says little about its task."""
+
 
 class ShiftMap(Model):
     """One measure between every two tasks."""
@@ -24,6 +28,16 @@ class ShiftMap(Model):
     fit: list[dict[str, float]] = []
     """Where the measure rests on a model of each task, how well that model fits its own."""
 
+    @property
+    def between(self) -> list[float]:
+        """The value of each pair of different tasks that has one."""
+        pairs = (value for i, row in enumerate(self.values) for value in row[:i])
+        return [value for value in pairs if value is not None]
+
+    @property
+    def poorly_fitted(self) -> list[int]:
+        return [i for i, fit in enumerate(self.fit) if min(fit.values(), default=1) < POOR_FIT]
+
 
 class TaskSample(Model):
     """The training-side rows that stand for one task."""
@@ -31,7 +45,7 @@ class TaskSample(Model):
     rows: int
     distinct: int
     floor_rows: int
-    """Rows in the second sample, against which the noise floor is measured."""
+    """Rows in each of the two samples between which the noise floor is measured."""
     labels: dict[str, int]
 
 
