@@ -1,5 +1,6 @@
 import io
 import os
+import shutil
 import sys
 from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
@@ -8,6 +9,7 @@ from subprocess import CompletedProcess
 import pytest
 from hypothesis import settings
 
+import cybercl
 from cybercl.cli.main import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
@@ -45,3 +47,21 @@ def real_data():
     if not folder.is_dir():
         pytest.skip("needs real flows: point CYBERCL_TEST_DATA at them")
     return folder
+
+
+@pytest.fixture(scope="session")
+def _real_home(real_data, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("real")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("CYBERCL_HOME", str(folder))
+        for name in ("cic-ids2018-sample", "ctu-13"):
+            cybercl.fetch_data(name, folder=real_data)
+        name = "cic-ids2018-infiltration"
+        cybercl.import_data(name, (real_data / name).glob("*.gz"))
+    return folder
+
+
+@pytest.fixture
+def real_store(_real_home, home):
+    """Puts the real flows in this test's store."""
+    shutil.copytree(_real_home, home, dirs_exist_ok=True)

@@ -1,0 +1,158 @@
+import itertools
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import pytest
+from sklearn.preprocessing import StandardScaler
+
+import cybercl
+from cybercl.scenarios.loading import choose
+from cybercl.scenarios.recipe import find_recipe, recipes
+from lookalikes import argus_capture, cic_files
+
+SHIPPED = [(file.name, data) for file in recipes() if file.shipped for data in file.data]
+LOCKED = [(n, d) for n, d in SHIPPED if d != "cic-ids2018" and n != "botnet-13"]
+
+
+@pytest.fixture
+def stocked(request):
+    """Makes a dataset present: the demo is, and real flows come from the test data."""
+
+    def stock(data):
+        if "demo" not in data:
+            request.getfixturevalue("real_store")
+
+    return stock
+
+
+def vectors(tasks):
+    return {row.tobytes() for task in tasks for row in task.x + np.float32(0)}
+
+
+@pytest.mark.parametrize(("name", "data"), LOCKED)
+def test_a_shipped_lock_replays_and_no_vector_is_on_both_sides(name, data, stocked):
+    stocked(data)
+    choice = choose(name, data)
+    assert choice.lock_path.parent == choice.file.path.parent
+    frozen = choice.open().load()
+    for seed in (0, 4):
+        scenario = frozen.draw(seed)
+        shared = vectors(scenario.train) & vectors(scenario.test)
+        if name != "botnet-timeline":
+            assert not shared
+        elif seed == 0:
+            # A timeline is split by time, and must own up to its overlap.
+            again = sum(row.tobytes() in shared for task in scenario.test for row in task.x)
+            assert f"the vectors of {again:,} of" in frozen.lock.plan.notes[-1]
+            train, test = frozen.positions(0).values()
+            windows = [
+                frozen.table.window[r] for pair in zip(train, test, strict=True) for r in pair
+            ]
+            assert all(a.max() < b.min() for a, b in itertools.pairwise(windows))
+
+
+@pytest.mark.parametrize("data", ["cic-demo", "cic-ids2018-sample"])
+def test_a_vector_keeps_its_side_in_every_scenario_and_tuning_sees_no_test_row(data, stocked):
+    stocked(data)
+    train, test = set(), set()
+    for name in (name for name, each in LOCKED if each == data):
+        frozen = choose(name, data).open().load()
+        tuning = frozen.for_tuning()
+        for side, tasks in frozen.positions(1).items():
+            rows = frozen.table.raw[np.concatenate(tasks)]
+            (train if side == "train" else test).update(map(bytes, rows))
+        for tasks in tuning.positions(1).values():
+            train.update(map(bytes, frozen.table.raw[np.concatenate(tasks)]))
+        drawn = tuning.draw(1)
+        assert not vectors(drawn.train) & vectors(drawn.test)
+    assert train and test and not train & test
+
+
+@pytest.mark.parametrize("name", ["infil-8", "dos-10", "all-20"])
+def test_the_papers_scenarios_have_their_sizes_and_30_percent_attacks(name):
+    scenario = cybercl.load_scenario(name)
+    assert len(scenario.train) == len(scenario.test) == int(name.split("-")[1])
+    assert {(len(t.y), t.y.sum()) for t in scenario.train} == {(2000, 600)}
+    assert {(len(t.y), t.y.sum()) for t in scenario.test} == {(1000, 300)}
+
+
+def test_strategies_get_read_only_signed_logs_standardised_on_the_first_task():
+    frozen = choose("dos-10").open().load()
+    positions, scenario = frozen.positions(2), frozen.draw(2)
+    logs = np.sign(frozen.table.raw) * np.log1p(np.abs(frozen.table.raw.astype(float)))
+    scaler = StandardScaler().fit(logs[positions["train"][0]])
+    task = scenario.test[7]
+    expected = scaler.transform(logs[positions["test"][7]])
+    np.testing.assert_allclose(task.x, expected, atol=2e-3, rtol=1e-4)
+    assert task.x.dtype == np.float32
+    assert not task.x.flags.writeable and not task.y.flags.writeable
+    assert 0.2 < task.y[:200].mean() < 0.4
+    assert not {"Dst Port", "Timestamp"} & set(scenario.features)
+
+
+def test_the_variants_of_all_20_differ_as_they_say():
+    names = ["all-20", "all-20-rare", "all-20-few", "all-20-types", "all-20-drift"]
+    base, rare, few, types, drift = (choose(name).open().load() for name in names)
+
+    def test_rows(frozen):
+        return frozen.table.rows[np.concatenate(frozen.positions(3)["test"])]
+
+    np.testing.assert_array_equal(test_rows(rare), test_rows(base))
+    assert {task.y.sum() for task in rare.draw(0).train} == {20}
+    assert {len(task.y) for task in few.draw(0).train} == {50}
+    pools = Counter(name for task in base.lock.plan.tasks for name in task.train)
+    assert pools.pop("Benign") == 20 and set(pools.values()) == {1}
+    named = types.draw(0)
+    class_of = {t.label[t.attack][0]: t.y.max() for t in named.truth}
+    assert class_of["FTP-BruteForce"] == class_of["DoS attacks-SlowHTTPTest"]
+    assert len(set(class_of.values())) == len(class_of) - 1 == len(named.classes) - 1
+    benign = [next(n for n in task.train if "Benign" in n) for task in drift.lock.plan.tasks]
+    assert all(a != b for a, b in itertools.pairwise(benign))
+
+
+def test_seeds_draw_other_rows_and_orders_only_rearrange_them():
+    frozen = choose("dos-10").open().load()
+    first, again, other = (frozen.positions(seed)["train"][0] for seed in (0, 0, 1))
+    np.testing.assert_array_equal(first, again)
+    assert set(first) != set(other)
+    plain, shuffled = ([tuple(t.label) for t in frozen.draw(0, o).truth] for o in (0, 1))
+    assert plain != shuffled and sorted(plain) == sorted(shuffled)
+
+
+def test_the_publishers_files_are_locked_on_first_use_and_alike_everywhere(tmp_path, monkeypatch):
+    files = cic_files(tmp_path / "files", scale=0.0005, fewest=500)
+    locks = []
+    for machine, order in (("one", files), ("two", files[::-1])):
+        monkeypatch.setenv("CYBERCL_HOME", str(tmp_path / machine))
+        cybercl.import_data("lookalike", order)
+        for name in ("dos-10", "infil-8", "all-20"):
+            settings = find_recipe(name).path.read_text().replace("on.cic-ids2018", "on.lookalike")
+            Path(f"full-{name}.toml").write_text(settings)
+            scenario = cybercl.load_scenario(f"full-{name}.toml", "lookalike")
+            assert {(len(t.y), t.y.sum()) for t in scenario.train} == {(20_000, 6000)}
+            assert {len(t.y) for t in scenario.test} == {10_000}
+            lock = Path(f"full-{name}.lookalike.lock.json")
+            locks.append(lock.read_text())
+            lock.unlink()
+    assert locks[:3] == locks[3:]
+    assert not vectors(scenario.train) & vectors(scenario.test)
+
+
+def test_botnet_13_has_a_task_for_each_capture_and_no_leak(home):
+    names = find_recipe("botnet-13").on("ctu-13").files
+    files = [argus_capture(Path(name), seed=seed) for seed, name in enumerate(names)]
+    cybercl.import_data("captures", files)
+    scenario = cybercl.load_scenario("botnet-13", "captures")
+    assert scenario.info.tasks == names
+    assert (home / "scenarios" / "botnet-13.captures.lock.json").is_file()
+    assert not vectors(scenario.train) & vectors(scenario.test)
+    assert all(task.y.any() for task in scenario.train + scenario.test)
+
+
+def test_the_best_dataset_present_is_taken_and_named_first(cli, request):
+    assert cli("scenario", "show", "dos-10").stderr.startswith(
+        "dos-10 on cic-demo (synthetic). For real flows: cybercl data fetch cic-ids2018-sample"
+    )
+    request.getfixturevalue("real_store")
+    assert cli("scenario", "show", "dos-10").stderr.startswith("dos-10 on cic-ids2018-sample\n")
