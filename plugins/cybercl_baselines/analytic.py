@@ -20,7 +20,8 @@ class Analytic:
 
     Each random feature is a ramp between −1 and 1 along a direction in ``fan_in`` inputs. Flows
     differ in a few columns at a time and have far outliers, which suits narrow, bounded features.
-    The attack classes share ``attack_weight`` of the loss equally, however rare they are.
+    Benign rows carry half of the loss, and the attack classes share the rest equally. Since that
+    overstates how common attacks are, an attack must beat benign by ``margin``.
     """
 
     def __init__(
@@ -28,13 +29,13 @@ class Analytic:
         setup: Setup,
         *,
         width: Annotated[int, Field(ge=1, le=8192)] = 512,
-        fan_in: Annotated[int, Field(ge=1), Tune(2, 10)] = 4,
-        slope: Annotated[float, Field(gt=0), Tune(1.5, 6, log=True)] = 3.0,
-        spread: Annotated[float, Field(ge=0), Tune(0.2, 1.2)] = 0.5,
+        fan_in: Annotated[int, Field(ge=1), Tune(3, 10)] = 6,
+        slope: Annotated[float, Field(gt=0), Tune(2, 8, log=True)] = 4.0,
+        spread: Annotated[float, Field(ge=0), Tune(0.1, 0.8)] = 0.4,
         ridge: Annotated[float, Field(ge=1e-10), Tune(1e-4, 1e-2, log=True)] = 1e-3,
-        attack_weight: Annotated[float, Field(gt=0, lt=1), Tune(0.25, 0.5)] = 0.3,
+        margin: Annotated[float, Field(ge=-1, le=1), Tune(0, 0.5)] = 0.35,
     ) -> None:
-        self.n_classes, self.ridge, self.attack_weight = setup.n_classes, ridge, attack_weight
+        self.n_classes, self.ridge, self.margin = setup.n_classes, ridge, margin
         rng = np.random.default_rng(setup.seed)
         shape = setup.n_features, width
         directions = rng.standard_normal(shape) * (rng.random(shape).argsort(axis=0) < fan_in)
@@ -63,13 +64,15 @@ class Analytic:
         # The readout solves (Σ w·mean(h·hᵀ) + ridge·I) B = [w·mean(h) of each class].
         attacks = len(self.grams.keys() - {0})
         weighted = [
-            gram * ((self.attack_weight / attacks if label else 1 - self.attack_weight) / gram[-1])
+            gram / (2 * gram[-1] * (attacks if label else 1))
             for label, gram in sorted(self.grams.items())
         ]
         system = self.ridge * np.eye(size)
         system[lower] += sum(weighted)
         means = np.column_stack([gram[-size:] for gram in weighted])
         self.readout = cho_solve(cho_factor(system, lower=True), means).astype(np.float32)
+        if 0 in self.grams:
+            self.readout[-1, 0] += self.margin
 
     def predict(self, x: Features, task: int | None) -> Probabilities:
         # Classes come first, since NumPy is slow to reduce along a short last axis.

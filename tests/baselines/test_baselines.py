@@ -92,10 +92,11 @@ def test_classes_that_arrive_over_time_are_named(method):
 
 def test_analytic_is_weighted_ridge_on_all_rows_at_once():
     tasks = [task(0, rows=3000), task(1, rows=50, label=2), task(2)]
-    learner = taught(Analytic, tasks, classes=3, width=40, ridge=0.01, attack_weight=0.4)
+    learner = taught(Analytic, tasks, classes=3, width=40, ridge=0.01, margin=0.2)
     x, y = pooled(tasks)
-    h, weight = learner.features(x).astype(float), (np.array([0.6, 0.2, 0.2]) / np.bincount(y))[y]
+    h, weight = learner.features(x).astype(float), (np.array([0.5, 0.25, 0.25]) / np.bincount(y))[y]
     outputs = Ridge(alpha=0.01, fit_intercept=False).fit(h, np.eye(3)[y], weight).predict(h)
+    outputs[:, 0] += 0.2
     assert learner.predict(x, None) == pytest.approx(softmax(SHARPNESS * outputs, 1), abs=1e-5)
 
 
