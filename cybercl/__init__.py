@@ -38,12 +38,14 @@ _LAZY = {
     "shift.measuring": "ShiftModel ShiftSample",
     "storage": "Model",
     "api.run": "run",
+    "api.shift": "shift_maps",
     "api.tune": "tune",
     "scenarios.drafting": "new_recipe",
 }
 
 if TYPE_CHECKING:
     from cybercl.api.run import run as run
+    from cybercl.api.shift import shift_maps as shift_maps
     from cybercl.api.tune import tune as tune
     from cybercl.authoring.checks import CHECKS as CHECKS
     from cybercl.authoring.checks import check_strategy as check_strategy

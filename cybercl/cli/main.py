@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from cybercl.cli import data, listing, plugin, run, scenario, tune
+from cybercl.cli import data, listing, plugin, run, scenario, shift, tune
 from cybercl.errors import RunError, UserError
 
 app = typer.Typer(
@@ -17,6 +17,7 @@ app.command()(run.run)
 app.command("list")(listing.listing)
 app.add_typer(data.app, name="data")
 app.add_typer(scenario.app, name="scenario")
+app.command()(shift.shift)
 app.command()(tune.tune)
 app.add_typer(plugin.app, name="plugin")
 

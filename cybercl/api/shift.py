@@ -1,0 +1,61 @@
+"""``cybercl shift`` and ``cybercl report``."""
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from cybercl import registry
+from cybercl.api.selection import _items
+from cybercl.progress import note
+from cybercl.reports.shift_files import write_maps
+from cybercl.reports.shift_wording import cautions
+from cybercl.running.workers import open_workers
+from cybercl.scenarios.loading import open_scenario
+from cybercl.shift.maps import compute_maps
+from cybercl.shift.record import ROWS, ShiftMaps
+from cybercl.specs import ShiftMetricSpec
+
+
+def shift_maps(
+    scenario: str | os.PathLike[str],
+    metric: str | Iterable[str] | None = None,
+    *,
+    data: str | None = None,
+    rows: int = ROWS,
+    set: Mapping[str, Any] | None = None,
+    attacks_only: bool = False,
+    prune: bool = False,
+    jobs: int | None = None,
+    cluster: str | None = None,
+    device: str = "cpu",
+    out: str | os.PathLike[str] | None = None,
+) -> ShiftMaps:
+    """A scenario's task-by-task maps, as in ``.maps["wasserstein"].values``.
+
+    With ``out``, the command's files are written there too.
+    """
+    specs = _chosen_metrics(metric)
+    locked = open_scenario(scenario, data)
+    with open_workers(jobs, None, cluster) as workers:
+        maps = compute_maps(
+            locked,
+            specs,
+            workers,
+            dict(set or {}),
+            rows=rows,
+            attacks_only=attacks_only,
+            prune=prune,
+            device=device,
+        )
+    for line in cautions(maps):
+        note(line)
+    if out is not None:
+        note(f"Tables and heat maps: {write_maps(maps, Path(out))}")
+    return maps
+
+
+def _chosen_metrics(metric: str | Iterable[str] | None) -> list[ShiftMetricSpec]:
+    everyone = [spec.name for spec in registry.specs(ShiftMetricSpec)]
+    names = _items(everyone if metric is None else metric)
+    return [registry.find(ShiftMetricSpec, name) for name in names]

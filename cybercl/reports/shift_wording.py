@@ -1,0 +1,82 @@
+"""The numbers, scales and words that every form of a shift map shares."""
+
+from statistics import fmean
+
+from cybercl.reports.wording import NOTHING, number
+from cybercl.shift.record import POOR_FIT, ShiftMap, ShiftMaps
+
+FLOOR = "The noise floor is the measure between two disjoint samples of one task."
+
+
+def known(shift: ShiftMap) -> list[float]:
+    return [v for row in [*shift.values, shift.noise_floor] for v in row if v is not None]
+
+
+def scale(shift: ShiftMap) -> tuple[float, float]:
+    """The values that stand for the least and for the most shift."""
+    values = known(shift) or [0.0]
+    low, high = min(values), max(values)
+    return (high, low) if shift.similarity else (min(low, 0), high)
+
+
+def shade(value: float, ends: tuple[float, float]) -> float:
+    return (value - ends[0]) / (ends[1] - ends[0]) if ends[0] != ends[1] else 0.0
+
+
+def digits(shift: ShiftMap) -> int:
+    """Decimals that show the largest value in about three figures."""
+    largest = max(map(abs, known(shift)), default=0)
+    return 3 - sum(largest >= limit for limit in (1.095, 9.995, 99.95))
+
+
+def mean(values: list[float | None] | list[float]) -> float | None:
+    found = [value for value in values if value is not None]
+    return fmean(found) if found else None
+
+
+def summary(shift: ShiftMap) -> str:
+    between, floor = number(mean(shift.between)), number(mean(shift.noise_floor))
+    return f"Mean between tasks {between}, mean noise floor {floor}."
+
+
+def sample(maps: ShiftMaps) -> str:
+    least, most = (pick(task.rows for task in maps.tasks) for pick in (min, max))
+    rows = f"{most:,}" if least == most else f"{least:,} to {most:,}"
+    kind = "attack rows" if maps.attacks_only else "rows"
+    pruned = f", without {len(maps.pruned)} redundant features" if maps.pruned else ""
+    return f"{rows} training {kind} a task, min-max scaled{pruned}."
+
+
+def cautions(maps: ShiftMaps) -> list[str]:
+    """What a reader must know before trusting the maps."""
+    lines = [maps.scenario.note] if maps.scenario.note else []
+    if empty := [i for i, task in enumerate(maps.tasks) if not task.floor_rows]:
+        lines.append(f"Too few rows for some measures ({NOTHING}) in {_tasks(maps, empty)}.")
+    if short := [i for i, task in enumerate(maps.tasks) if 0 < task.floor_rows < task.rows]:
+        lines.append(
+            f"In {_tasks(maps, short)}, the noise floor and the fit rest on two halves of the "
+            "task. They are smaller than its sample, so both err on the bad side."
+        )
+    if poor := sorted({i for shift in maps.maps.values() for i in shift.poorly_fitted}):
+        titles = " and ".join(shift.title for shift in maps.maps.values() if shift.poorly_fitted)
+        lines.append(
+            f"The model fits poorly (a score below {POOR_FIT}) in {_tasks(maps, poor)}. "
+            f"There, {titles} may show the misfit rather than shift."
+        )
+    return lines
+
+
+def fit_table(maps: ShiftMaps) -> dict[str, list[float | None]]:
+    """Each fit score by task. Metrics that share a model share its scores."""
+    columns: dict[str, list[float | None]] = {}
+    for name, shift in maps.maps.items():
+        for score in sorted({score for fit in shift.fit for score in fit}, reverse=True):
+            column = [fit.get(score) for fit in shift.fit]
+            columns[score if columns.get(score, column) == column else f"{name} {score}"] = column
+    return columns
+
+
+def _tasks(maps: ShiftMaps, indices: list[int]) -> str:
+    if len(indices) == len(maps.tasks):
+        return "every task"
+    return f"task{'s' * (len(indices) > 1)} {', '.join(str(index + 1) for index in indices)}"
