@@ -38,6 +38,8 @@ class Adapter:
     ``__init__`` calls those methods, so a subclass sets what they read before it calls this one.
     """
 
+    multiclass = True
+
     def __init_subclass__(cls) -> None:
         if not cls.__module__.startswith("cybercl_avalanche."):
             # torch's optimisers import this on first use, which would be once in every run.
