@@ -56,7 +56,7 @@ class ClusterWorkers(Workers):
             ): index
             for index, job in enumerate(jobs)
         }
-        for future in as_completed(futures):
+        for future in as_completed(futures, loop=self._client().loop):
             try:
                 yield futures[future], pickle.loads(future.result())
             except KilledWorker:

@@ -100,13 +100,13 @@ def run_grid(
 
 
 def raise_failures(failures: Mapping[str, Failure]) -> None:
-    """One line for each distinct cause, if anything failed."""
-    causes: dict[str, list[str]] = {}
+    """One line for each strategy and cause, if anything failed."""
+    causes: dict[tuple[str, str], list[str]] = {}
     for name, failure in sorted(failures.items()):
-        causes.setdefault(failure.message, []).append(name)
+        causes.setdefault((name.split()[0], failure.message), []).append(name)
     lines = [
         f"{names[0]}{f' (and {len(names) - 1} more)' if names[1:] else ''} failed: {message}"
-        for message, names in causes.items()
+        for (_, message), names in causes.items()
     ]
     if lines:
         kind = UserError if all(failure.by_user for failure in failures.values()) else RunError

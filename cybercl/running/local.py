@@ -45,17 +45,20 @@ class LocalWorkers(Workers):
         self._shared[key] = value
 
     def run(self, jobs: Sequence[Job]) -> Iterator[tuple[int, Any]]:
+        if not jobs:
+            return
         left = {index: cloudpickle.dumps(job) for index, job in enumerate(jobs)}
         # If an import kills the nursery, a second one leaves importing to the jobs themselves.
         for _ in range(2):
             try:
-                for key in self._shared.keys() - self._sent if left else ():
+                self._line().send(("ready?", None))
+                self._receive()
+                for key in self._shared.keys() - self._sent:
                     self._line().send_bytes(cloudpickle.dumps(("share", {key: self._shared[key]})))
                     self._sent.add(key)
-                if left:
-                    self._line().send(("run", list(left.items())))
+                self._line().send(("run", list(left.items())))
                 while left:
-                    index, answer = self._line().recv()
+                    index, answer = self._receive()
                     del left[index]
                     yield index, pickle.loads(answer)
                 return
@@ -67,6 +70,12 @@ class LocalWorkers(Workers):
         """Stops every job. It may be called from another thread than ``run``."""
         self._closed = True
         self._kill()
+
+    def _receive(self) -> Any:
+        # Polars installs a signal handler under which Ctrl-C does not end a blocking read.
+        while not self._line().poll(0.1):
+            pass
+        return self._line().recv()
 
     def _kill(self) -> None:
         nursery, self._nursery, self._sent = self._nursery, None, set()

@@ -39,6 +39,8 @@ def serve(parent: Connection) -> None:
                     importlib.import_module(module)
             gc.freeze()
             gc.enable()
+        elif verb == "ready?":
+            parent.send(True)
         elif verb == "share":
             shared.update(body)
         else:

@@ -1,5 +1,7 @@
 import os
+import signal
 import subprocess
+from functools import partial
 
 import pytest
 
@@ -71,7 +73,10 @@ class Toys:
 
     def start(self, *words):
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-        return subprocess.Popen([CYBERCL, *map(str, words)], env=self.env, text=True, **pipes)
+        # A test run in the background ignores Ctrl-C, and its children would inherit that.
+        heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+        command = [CYBERCL, *map(str, words)]
+        return subprocess.Popen(command, env=self.env, text=True, preexec_fn=heed, **pipes)
 
     def __call__(self, *words, status=0):
         process = self.start(*words)
