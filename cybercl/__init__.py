@@ -37,6 +37,7 @@ _LAZY = {
     "shift.arrays": "shift_between",
     "shift.measuring": "ShiftModel ShiftSample",
     "storage": "Model",
+    "api.leaderboard": "leaderboard",
     "api.run": "run",
     "api.shift": "shift_maps",
     "api.tune": "tune",
@@ -44,6 +45,7 @@ _LAZY = {
 }
 
 if TYPE_CHECKING:
+    from cybercl.api.leaderboard import leaderboard as leaderboard
     from cybercl.api.run import run as run
     from cybercl.api.shift import shift_maps as shift_maps
     from cybercl.api.tune import tune as tune

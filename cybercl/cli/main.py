@@ -4,7 +4,18 @@ import sys
 
 import typer
 
-from cybercl.cli import data, listing, plugin, run, scenario, shift, tune
+from cybercl.cli import (
+    data,
+    leaderboard,
+    listing,
+    plugin,
+    run,
+    scenario,
+    shift,
+    submit,
+    tune,
+    verify,
+)
 from cybercl.errors import RunError, UserError
 
 app = typer.Typer(
@@ -19,7 +30,10 @@ app.add_typer(data.app, name="data")
 app.add_typer(scenario.app, name="scenario")
 app.command()(shift.shift)
 app.command()(tune.tune)
+app.command()(leaderboard.leaderboard)
 app.add_typer(plugin.app, name="plugin")
+app.command()(submit.submit)
+app.command()(verify.verify)
 
 
 def main() -> None:

@@ -1,0 +1,55 @@
+"""``cybercl leaderboard``."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from cybercl.errors import UserError
+from cybercl.reports.exports import flat_rows
+from cybercl.results import archive
+from cybercl.results.boards import Board, boards_of, ranked, read_results, result_files
+
+if TYPE_CHECKING:
+    import pandas
+
+
+class Opened(NamedTuple):
+    boards: list[Board]
+    root: Path
+    """The folder that holds ``shift``."""
+    site: Path
+    """Where the site goes by default."""
+
+
+def leaderboard(
+    folder: str | os.PathLike[str] | None = None, *, rank_by: str | None = None
+) -> "pandas.DataFrame":
+    """The leaderboard's rows for a folder of results or of submissions. Nothing is written."""
+    return frame_of(open_folder(None if folder is None else Path(folder), None, rank_by).boards)
+
+
+def frame_of(boards: Sequence[Board]) -> "pandas.DataFrame":
+    """One row an entry, with the columns of the CSV file."""
+    import pandas
+
+    return pandas.DataFrame(flat_rows(boards))
+
+
+def open_folder(folder: Path | None, out: Path | None, rank_by: str | None) -> Opened:
+    """Without a folder, the first that has anything: ``out``, results or leaderboard."""
+    if folder is None:
+        usual = (each for each in (out, Path("results")) if each and (each / "runs").is_dir())
+        folder = next(usual, archive.ROOT if archive.ROOT.is_dir() else Path("results"))
+    if not folder.is_dir():
+        raise UserError(f"{folder} is not a folder. `cybercl run` makes one of results.")
+    if (folder / "runs").is_dir():
+        opened = Opened(boards_of(read_results(folder), rank_by), folder, folder)
+    elif result_files(folder):
+        opened = Opened(boards_of(read_results(folder), rank_by), folder, Path("site"))
+    else:
+        root = archive.submissions_folder(folder).parent
+        opened = Opened(ranked(archive.read_entrants(folder, rank_by), rank_by), root, Path("site"))
+    if not opened.boards:
+        raise UserError(f"{folder} has no results and no submissions. Start with `cybercl run`.")
+    return opened

@@ -1,0 +1,56 @@
+"""``cybercl leaderboard``."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from cybercl.cli import options
+from cybercl.errors import UserError
+
+
+def leaderboard(
+    folder: Annotated[
+        Path | None,
+        Argument(help="Results or submissions. Default: results, or else leaderboard."),
+    ] = None,
+    out: Annotated[
+        Path | None,
+        Option(help="Where the site goes. Default: the results' folder; site for submissions."),
+    ] = None,
+    rank_by: Annotated[
+        str | None, Option(metavar="METRIC", help="Any score, such as pr_auc or mcc.forgetting.")
+    ] = None,
+    latex: Annotated[bool, Option("--latex", help="Print LaTeX instead of tables.")] = False,
+    readme: Annotated[
+        bool, Option("--readme", help="Only write README.md and schema.json beside submissions.")
+    ] = False,
+    check: Annotated[
+        bool, Option("--check", help="Only check that those two are current.")
+    ] = False,
+    json: options.Json = False,
+) -> None:
+    """Rank results or submissions, and build their site."""
+    from cybercl.api.leaderboard import open_folder
+    from cybercl.progress import note
+    from cybercl.reports import committed, exports, publish
+    from cybercl.reports.terminal import print_boards
+    from cybercl.results.archive import ROOT
+    from cybercl.results.boards import rows_of
+
+    if sum([latex, readme, check, json]) > 1 or ((readme or check) and (out or rank_by)):
+        raise UserError(
+            "Give one of --json, --latex, --readme and --check. "
+            "The last two take neither --out nor --rank-by."
+        )
+    if readme or check:
+        print((committed.check if check else committed.write)(folder or ROOT))
+        return
+    source = open_folder(folder, out, rank_by)
+    if json:
+        options.print_json(rows_of(source.boards))
+    elif latex:
+        print(exports.as_latex(source.boards))
+    else:
+        print_boards(source.boards)
+    note(f"The site: {publish.write_site(source.boards, source.root, out or source.site)}")

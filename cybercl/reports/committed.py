@@ -1,0 +1,50 @@
+"""The generated files of a leaderboard folder. They depend on nothing but what the folder holds."""
+
+from pathlib import Path
+
+from cybercl.errors import RunError, UserError
+from cybercl.reports.exports import as_markdown
+from cybercl.reports.publish import check_replaceable
+from cybercl.results.archive import SUBMISSIONS, read_entrants, submissions_folder
+from cybercl.results.boards import ranked
+from cybercl.results.submission import schema
+from cybercl.storage import write_text
+
+INTRODUCTION = """\
+Each row is a file in [submissions](submissions), in the format of [schema.json](schema.json).
+It is verified once the maintainers have run it again: `verified.json` records that, for the
+file's SHA-256. See [how to read a board](../docs/leaderboard.md) and
+[how to submit](../docs/submitting.md). `cybercl leaderboard --readme` writes this page."""
+
+
+def write(folder: Path) -> str:
+    files = _files(folder)
+    for path in files:
+        check_replaceable(path)
+    for path, text in files.items():
+        write_text(path, text)
+    return f"Wrote {_names(list(files))}."
+
+
+def check(folder: Path) -> str:
+    files = _files(folder)
+    stale = [p for p, text in files.items() if not p.is_file() or p.read_bytes() != text.encode()]
+    if stale:
+        raise RunError(f"Out of date: {_names(stale)}. Run `cybercl leaderboard --readme`.")
+    return f"{_names(list(files))} are up to date."
+
+
+def _files(folder: Path) -> dict[Path, str]:
+    submissions = submissions_folder(folder)
+    if submissions.name != SUBMISSIONS:
+        raise UserError(f"{folder} has no {SUBMISSIONS} folder. `cybercl submit` makes one.")
+    return {
+        submissions.parent / "README.md": as_markdown(
+            ranked(read_entrants(submissions)), INTRODUCTION
+        ),
+        submissions.parent / "schema.json": schema(),
+    }
+
+
+def _names(paths: list[Path]) -> str:
+    return " and ".join(f"{path.parent.name}/{path.name}" for path in paths)

@@ -1,0 +1,149 @@
+"""A leaderboard folder: submissions, the locks that they brought, and the maintainers' record."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import ClassVar, Literal
+
+from filelock import FileLock
+
+from cybercl import registry
+from cybercl.errors import UserError
+from cybercl.progress import note
+from cybercl.results.entrants import Entrant, Run, board_key
+from cybercl.results.submission import Submission, file_hash
+from cybercl.running.record import StrategyInfo, Tally
+from cybercl.running.scoring import from_counts, metric_of, metric_specs
+from cybercl.scenarios.lock import SUBMITTED_LOCKS, Lock, ScenarioInfo, lock_name
+from cybercl.storage import Model, Stored, home
+
+ROOT = SUBMITTED_LOCKS.parent
+SUBMISSIONS = "submissions"
+RECORD = "verified.json"
+
+
+class Verified(Model):
+    sha256: str
+    verdict: Literal["exact", "consistent"]
+    date: str
+    environment: dict[str, str]
+
+
+class Record(Stored):
+    """What the maintainers have re-run, by path under ``submissions``."""
+
+    noun: ClassVar[str] = "record of verified submissions"
+
+    files: dict[str, Verified] = {}
+
+
+def submissions_folder(path: Path) -> Path:
+    """The ``submissions`` folder in or above the path. Failing that, the path's own folder."""
+    path = path.absolute()
+    if (path / SUBMISSIONS).is_dir():
+        return path / SUBMISSIONS
+    above = (folder for folder in (path, *path.parents[:2]) if folder.name == SUBMISSIONS)
+    return next(above, path if path.is_dir() else path.parent)
+
+
+def submission_files(path: Path) -> list[Path]:
+    if not path.exists():
+        raise UserError(f"There is nothing at {path}. `cybercl submit` writes submissions.")
+    folder = path / SUBMISSIONS if (path / SUBMISSIONS).is_dir() else path
+    return sorted(folder.rglob("*.json")) if folder.is_dir() else [path]
+
+
+def place_of(path: Path) -> str:
+    return path.absolute().relative_to(submissions_folder(path)).as_posix()
+
+
+def read_record(submissions: Path) -> Record:
+    """It lies beside ``submissions``, so that no file in there can pass for it."""
+    path = submissions.parent / RECORD
+    return Record.read(path) if submissions.name == SUBMISSIONS and path.exists() else Record()
+
+
+def amend_record(submissions: Path, changes: Mapping[str, Verified | None]) -> Path:
+    """Enters these verdicts. None strikes one out, as does a file that is gone or changed."""
+    home().mkdir(parents=True, exist_ok=True)
+    with FileLock(home() / ".recording"):
+        files = {
+            place: entry
+            for place, entry in sorted((read_record(submissions).files | dict(changes)).items())
+            if entry and (path := submissions / place).is_file() and file_hash(path) == entry.sha256
+        }
+        Record(files=files).write(submissions.parent / RECORD)
+    return submissions.parent / RECORD
+
+
+def published_lock(scenario: ScenarioInfo, root: Path) -> Path | None:
+    """The shipped lock of this scenario and dataset, or else the one that was submitted first."""
+    folders = [folder / "scenarios" for folder in registry.benchmark_folders()]
+    folders += [root / SUBMITTED_LOCKS.name]
+    paths = (folder / lock_name(scenario.name, scenario.data) for folder in folders)
+    return next((path for path in paths if path.is_file()), None)
+
+
+def describes(lock: Lock, scenario: ScenarioInfo) -> bool:
+    return lock.scenario.in_orders(scenario.orders).model_dump() == scenario.model_dump()
+
+
+def read_entrants(folder: Path, score: str | None = None) -> list[Entrant]:
+    """The folder's submissions. ``score`` is worked out from the counts where it is not stored."""
+    submissions = submissions_folder(folder)
+    record = read_record(submissions).files
+    entrants = []
+    for path in submission_files(folder):
+        try:
+            submission = Submission.read(path)
+        except UserError as error:
+            note(f"Skipped a submission. {error}")
+            continue
+        place = path.absolute().relative_to(submissions).as_posix()
+        entry = record.get(place)
+        verdict = entry.verdict if entry and entry.sha256 == file_hash(path) else None
+        entrants.append(submission.entrant(place, verdict))
+    entrants += _floors(entrants)
+    return [_with_score(entrant, score) for entrant in entrants] if score else entrants
+
+
+def _with_score(entrant: Entrant, score: str) -> Entrant:
+    specs = [spec for spec in metric_specs() if spec.name == metric_of(score)]
+    runs = [r._replace(scores=from_counts(r.tally, specs)[1] | r.scores) for r in entrant.runs]
+    return replace(entrant, runs=runs)
+
+
+def _floors(entrants: Iterable[Entrant]) -> list[Entrant]:
+    """For each board with no baseline, the scores of flagging nothing, from the test totals."""
+    boards = {board_key(entrant.scenario): entrant for entrant in entrants}
+    covered = {board_key(entrant.scenario) for entrant in entrants if entrant.strategy.baseline}
+    strategy = StrategyInfo(
+        name="always-benign",
+        track="ranked",
+        baseline=True,
+        stored_rows=0,
+        package="",
+        version="",
+        source_hash="",
+        parameters={},
+        changed={},
+        tuning_trials=0,
+    )
+    return [
+        Entrant(entrant.scenario, strategy, [_flagging_nothing(run) for run in entrant.runs], {})
+        for key, entrant in boards.items()
+        if key not in covered
+    ]
+
+
+def _flagging_nothing(run: Run) -> Run:
+    tasks, classes = len(run.tally.attacks), run.tally.confusion
+    zeros: list[list[int | None]] = [[0] * tasks] * tasks
+    tally = Tally(
+        attacks=run.tally.attacks,
+        benign=run.tally.benign,
+        caught=zeros,
+        false_alarms=zeros,
+        confusion=classes and [[sum(row)] + [0] * (len(row) - 1) for row in classes],
+    )
+    return Run(run.seed, run.order, 0, 0, from_counts(tally, metric_specs())[1], tally)

@@ -1,0 +1,59 @@
+"""Whether a re-run bears a submission out. docs/submitting.md has the measurements behind it."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from cybercl.results.inspection import ROUNDING, Case, Verdict
+from cybercl.results.submission import SubmittedRun
+from cybercl.running.record import Result
+
+SAME_COUNTS = 0.002
+"""How far a score may move in a run whose counts did not move at all."""
+RANKING, OTHER, BREAKDOWN = 0.02, 0.05, 0.2
+"""How far a mean over the seeds may move: of the score that ranks, of another, of one type's."""
+STATE = 0.1
+"""The share by which the state's size may differ, beyond a kilobyte."""
+
+
+def compare(case: Case, results: Sequence[Result]) -> Verdict:
+    """``results`` are in the order of the submission's runs."""
+    pairs = list(zip(case.submission.runs, results, strict=True))
+    here = results[0].environment
+    if faults := [fault for run, result in pairs for fault in _run_faults(run, result)]:
+        return case.verdict("failed", *faults, **here)
+    rank_by, moves = case.submission.scenario.rank_by, []
+    for name in sorted(pairs[0][0].scores, key=lambda name: name != rank_by):
+        claimed, true = np.array([(a.scores[name], b.scores[name]) for a, b in pairs]).T
+        limit = RANKING if name == rank_by else BREAKDOWN if "/" in name else OTHER
+        text = f"Mean {name} is {true.mean():.4f} here, and {claimed.mean():.4f} was submitted."
+        if abs(true.mean() - claimed.mean()) > limit:
+            faults.append(f"{text} It may differ by {limit}.")
+        elif np.abs(true - claimed).max() > ROUNDING:
+            moves.append(text)
+    if faults:
+        return case.verdict("failed", *faults, **here)
+    if differing := sum(run.tally != result.tally for run, result in pairs):
+        moves.insert(0, f"The counts differ in {differing} of {len(pairs)} runs.")
+    return case.verdict("consistent" if moves else "exact", *moves, **here)
+
+
+def _run_faults(run: SubmittedRun, result: Result) -> Iterator[str]:
+    """What no change of hardware explains."""
+    where = f"seed {run.seed}" + (f", order {run.order}" if run.order else "")
+    claimed, true = (
+        (tally.attacks, tally.benign, [sum(row) for row in tally.confusion or []])
+        for tally in (run.tally, result.tally)
+    )
+    if claimed != true:
+        yield f"{where}: the numbers of test rows are not the scenario's."
+    same_counts = run.tally == result.tally
+    for name, value in run.scores.items():
+        if name not in result.scores:
+            yield f"{where}: {name} was submitted, and is not measured here."
+        elif same_counts and abs(value - result.scores[name]) > SAME_COUNTS:
+            yield f"{where}: {name} is {result.scores[name]} here, and {value} was submitted."
+    size = result.state_bytes or 0
+    unknown = (run.state_bytes is None) != (result.state_bytes is None)
+    if unknown or abs((run.state_bytes or 0) - size) > STATE * size + 1000:
+        yield f"{where}: the state has {result.state_bytes} bytes here, not {run.state_bytes}."

@@ -1,0 +1,215 @@
+"""From finished runs to submissions."""
+
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib.metadata import PackageNotFoundError, distribution
+from operator import attrgetter
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from cybercl import registry
+from cybercl.errors import UserError
+from cybercl.progress import note
+from cybercl.results.archive import SUBMISSIONS, describes, published_lock
+from cybercl.results.boards import read_results
+from cybercl.results.entrants import Entrant, entrants_of
+from cybercl.results.submission import ENGINE, REQUIREMENT, Submission
+from cybercl.running.grid import SEEDS
+from cybercl.running.record import StrategyInfo
+from cybercl.running.scoring import SUMMARIES, metric_of, metric_specs
+from cybercl.scenarios.lock import SUBMITTED_LOCKS, Lock, ScenarioInfo, lock_name
+from cybercl.scenarios.recipe import own_folder, recipes
+from cybercl.specs import StrategySpec
+from cybercl.storage import explain, write_text
+
+
+@dataclass(frozen=True)
+class Claim:
+    """What only the author can say."""
+
+    author: str
+    paper: str = ""
+    requirement: str | None = None
+    tuning_trials: int | None = None
+
+
+def submit(
+    out: Path,
+    root: Path,
+    claim: Claim,
+    strategies: Sequence[str] = (),
+    scenarios: Sequence[str] = (),
+    data: str | None = None,
+) -> list[Path]:
+    """Writes a submission for each complete entry in ``out``, and any lock that they bring."""
+    entrants = _chosen(out, strategies, [Path(name).stem for name in scenarios], data)
+    beside = [Path(name).parent for name in scenarios if name.endswith(".toml")]
+    submissions: dict[Path, Submission] = {}
+    locks: dict[Path, str] = {}
+    refused: list[tuple[Entrant, str]] = []
+    for entrant in entrants:
+        try:
+            _check_ready(entrant)
+            brought = _lock_to_bring(entrant.scenario, root, beside)
+        except UserError as error:
+            refused.append((entrant, f"{_title(entrant)} {error}"))
+            continue
+        submission = _submission(entrant, claim)
+        submissions[root / SUBMISSIONS / submission.place] = submission
+        if brought:
+            locks[root / SUBMITTED_LOCKS.name / brought.name] = brought.read_text(encoding="utf-8")
+    ready = {name for each in submissions.values() for name in _names(each)}
+    asked = {*strategies, *(Path(name).stem for name in scenarios)}
+    fatal = [why for entrant, why in refused if not ready or _names(entrant) & (asked - ready)]
+    if fatal:
+        raise UserError("\n".join(fatal[:10]))
+    for path, submission in submissions.items():
+        _check_free(path, submission)
+    for _, why in refused:
+        note(f"Left out: {why}")
+    for requirement in sorted({s.requirement for s in submissions.values() if not s.built_in}):
+        if "==" in requirement and not claim.requirement:
+            note(
+                f"Maintainers will install {requirement} from the package index. If you have not "
+                "published it there, submit again with --requirement git+https://HOST/REPO@COMMIT."
+            )
+    texts = locks | {path: submission.to_json() for path, submission in submissions.items()}
+    for path, text in texts.items():
+        write_text(path, text)
+    return list(texts)
+
+
+def _chosen(
+    out: Path, strategies: Sequence[str], scenarios: Sequence[str], data: str | None
+) -> list[Entrant]:
+    entrants = entrants_of(read_results(out))
+    if not entrants:
+        raise UserError(f"{out} has no finished runs. Use `cybercl run` first, or give --out.")
+    for kind, names, name_of in (
+        ("dataset", [data] if data else [], attrgetter("scenario.data")),
+        ("scenario", scenarios, attrgetter("scenario.name")),
+        ("strategy", strategies, attrgetter("strategy.name")),
+    ):
+        present = {name_of(entrant) for entrant in entrants}
+        if absent := set(names) - present:
+            error = UserError.unknown(f"{kind} among the runs in {out}:", min(absent), present)
+            raise UserError(f"{error} `cybercl run` makes the runs.")
+        entrants = [entrant for entrant in entrants if not names or name_of(entrant) in names]
+    return entrants
+
+
+def _check_ready(entrant: Entrant) -> None:
+    strategy = entrant.strategy
+    if not strategy.package:
+        raise UserError("is a class that nobody can install. `cybercl plugin new` packages one.")
+    if missing := sorted(set(range(SEEDS)) - set(entrant.seeds)):
+        raise UserError(
+            f"lacks seed {', '.join(map(str, missing))}. A submission needs the standard five "
+            f"seeds: run it again with --seeds {SEEDS}."
+        )
+    specs = [spec for spec in registry.specs(StrategySpec) if spec.name == strategy.name]
+    edited = specs and strategy.source_hash not in map(registry.source_hash, specs)
+    if edited and strategy.package != ENGINE:
+        raise UserError("was run before its code last changed. Run it again.")
+
+
+def _lock_to_bring(scenario: ScenarioInfo, root: Path, beside: Sequence[Path]) -> Path | None:
+    if published := published_lock(scenario, root):
+        if describes(Lock.read(published), scenario):
+            return None
+        raise UserError(
+            f"was run on another lock than {published}. Run it again from the folder that holds "
+            f"{SUBMITTED_LOCKS.parent}/, and it will replay that one."
+        )
+    folders = [*beside, SUBMITTED_LOCKS, own_folder(), *(each.path.parent for each in recipes())]
+    for path in (folder / lock_name(scenario.name, scenario.data) for folder in [*folders, Path()]):
+        if path.is_file() and describes(Lock.read(path), scenario):
+            return path
+    raise UserError(
+        "has no lock here. If the recipe is your own, give its path with --scenario. If it was "
+        "frozen anew, run it again."
+    )
+
+
+def _submission(entrant: Entrant, claim: Claim) -> Submission:
+    strategy = entrant.strategy
+    trials = strategy.tuning_trials if claim.tuning_trials is None else claim.tuning_trials
+    kept = _kept_scores(entrant)
+    runs = [
+        run._asdict()
+        | {"scores": {name: run.scores[name] for name in kept}, "tally": run.tally.model_dump()}
+        for run in entrant.runs
+        if run.seed < SEEDS
+    ]
+    values = {
+        "author": claim.author.strip(),
+        "paper": claim.paper.strip(),
+        "requirement": _requirement(strategy, claim.requirement),
+        "scenario": entrant.scenario.model_dump(),
+        "strategy": strategy.model_dump() | {"tuning_trials": trials},
+        "environment": entrant.environment,
+        "runs": runs,
+    }
+    try:
+        return Submission.model_validate(values)
+    except ValidationError as error:
+        raise UserError(f"{_title(entrant)} cannot be submitted. {explain(error)}.") from error
+
+
+def _kept_scores(entrant: Entrant) -> list[str]:
+    """Final scores, and the main metrics' summaries, as far as a maintainer can compute them."""
+    rank_by = entrant.scenario.rank_by
+    owners = (ENGINE, entrant.strategy.package)
+    specs = [s for s in metric_specs() if registry.release_of(s)[0] in owners or s.name == rank_by]
+    main = {rank_by, *(spec.name for spec in specs if spec.heading)}
+    return [
+        name
+        for name in entrant.runs[0].scores
+        if metric_of(name) in {spec.name for spec in specs}
+        and (name.rpartition(".")[2] not in SUMMARIES or name.rpartition(".")[0] in main)
+        and all(name in run.scores for run in entrant.runs)
+    ]
+
+
+def _requirement(strategy: StrategyInfo, given: str | None) -> str:
+    package, pinned = strategy.package, f"{strategy.package}=={strategy.version}"
+    if package == ENGINE:
+        return pinned
+    if given:
+        requirement = f"{package} @ {given}" if re.match(r"[\w+]+://", given) else given
+        if not re.match(REQUIREMENT, requirement):
+            raise UserError(
+                f"--requirement takes {pinned}, or an https address with no user or password, "
+                "such as git+https://HOST/REPO@COMMIT."
+            )
+        return requirement
+    try:
+        origin = json.loads(distribution(package).read_text("direct_url.json") or "{}")
+    except PackageNotFoundError:
+        return pinned
+    address = re.sub(r"//[^/]*@", "//", origin.get("url", ""), count=1)
+    if vcs := origin.get("vcs_info"):
+        address = f"{vcs['vcs']}+{address}@{vcs['commit_id']}"
+    address += f"#subdirectory={origin['subdirectory']}" if "subdirectory" in origin else ""
+    requirement = f"{package} @ {address}"
+    # A query may hold an access token.
+    return requirement if re.match(REQUIREMENT, requirement) and "?" not in address else pinned
+
+
+def _check_free(path: Path, submission: Submission) -> None:
+    if path.exists() and (author := Submission.read(path).author) != submission.author:
+        raise UserError(
+            f"{path} is the submission of {author!r}. Choose yours with --strategy and "
+            "--scenario, or delete that file to replace it."
+        )
+
+
+def _names(entry: Entrant | Submission) -> set[str]:
+    return {entry.strategy.name, entry.scenario.name}
+
+
+def _title(entrant: Entrant) -> str:
+    return f"{entrant.strategy.name} on {entrant.scenario.title}"
