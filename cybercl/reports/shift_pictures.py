@@ -8,10 +8,7 @@ from pathlib import Path
 import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import PathCollection
 from matplotlib.figure import Figure
-from matplotlib.textpath import TextPath
-from matplotlib.transforms import Affine2D
 
 from cybercl.progress import printable
 from cybercl.reports import shift_wording as words
@@ -25,7 +22,7 @@ NAME_LENGTH = 34
 
 
 def draw(maps: ShiftMaps, name: str, paths: Sequence[Path]) -> None:
-    style = {"text.parse_math": False, "pdf.fonttype": 42, "font.size": 9}
+    style = {"text.parse_math": False, "pdf.fonttype": 42, "svg.fonttype": "none", "font.size": 9}
     # A letter that the font lacks is drawn as a box, which needs no warning.
     with matplotlib.rc_context(style), warnings.catch_warnings():  # type: ignore[arg-type]
         warnings.filterwarnings("ignore", "Glyph")
@@ -42,7 +39,7 @@ def _figure(maps: ShiftMaps, shift: ShiftMap) -> Figure:
         _label(i, name, i in shift.poorly_fitted) for i, name in enumerate(maps.scenario.tasks)
     ]
     cell = min(0.7, max(0.42, 4.2 / count)) if count <= NUMBERED_UP_TO else 0.17
-    left, side = 0.35 + 0.078 * max(map(len, names)), cell * count
+    left, side = 0.4 + 0.072 * max(map(len, names)), cell * count
     width = max(left + side + cell + 1.4, 6.5)
     notes = [f"{words.summary(shift)} {words.sample(maps)} {words.FLOOR}", maps.scenario.note]
     notes += ["* The task's model fits it poorly."] * bool(shift.poorly_fitted)
@@ -61,8 +58,8 @@ def _figure(maps: ShiftMaps, shift: ShiftMap) -> Figure:
         mesh = each.pcolormesh(
             np.array(values, float),
             cmap="Blues_r" if shift.similarity else "Blues",
-            vmin=min(ends) - (shift.similarity and ends[0] == ends[1]),
-            vmax=max(ends) + (not shift.similarity and ends[0] == ends[1]),
+            vmin=min(ends),
+            vmax=max(ends),
             edgecolors="white",
             linewidth=0.3,
         )
@@ -71,7 +68,8 @@ def _figure(maps: ShiftMaps, shift: ShiftMap) -> Figure:
         if count <= NUMBERED_UP_TO:
             _write_numbers(each, values, ends, words.digits(shift))
     middles = np.arange(count) + 0.5
-    grid.set_yticks(middles, names)
+    grid.set_yticks(middles, names, ha="left")
+    grid.tick_params("y", pad=72 * (left - 0.2))
     turn = 0 if count <= NUMBERED_UP_TO else 90
     grid.set_xticks(middles, [str(i + 1) for i in range(count)], rotation=turn)
     grid.set_xlabel("Task")
@@ -87,23 +85,14 @@ def _figure(maps: ShiftMaps, shift: ShiftMap) -> Figure:
 def _label(index: int, name: str, poor: bool) -> str:
     name = printable(name).replace("\n", " ")
     name = name if len(name) <= NAME_LENGTH else f"{name[: NAME_LENGTH - 9]}…{name[-8:]}"
-    return f"{name}{' *' * poor}  {index + 1:\u2007>2}"
+    return f"{index + 1:\u2007>2}  {name}{' *' * poor}"
 
 
 def _write_numbers(
     axes: Axes, values: list[list[float | None]], ends: tuple[float, float], digits: int
 ) -> None:
-    """As one collection of outlines, which draws many times faster than a text for each cell."""
-    outlines, colours, shapes = [], [], {}
     for i, row in enumerate(values):
         for j, value in enumerate(row):
-            if (text := number(value, digits)) not in shapes:
-                shapes[text] = TextPath((0, 0), text, size=0.28)
-            shape = shapes[text]
-            middle = np.ptp(np.asarray(shape.vertices)[:, 0]) / 2
-            place = Affine2D().scale(1, -1).translate(j + 0.5 - middle, i + 0.6)
-            outlines.append(place.transform_path(shape))
-            colours.append(
-                "white" if value is not None and words.shade(value, ends) > 0.6 else "0.1"
-            )
-    axes.add_collection(PathCollection(outlines, facecolors=colours, linewidths=0), autolim=False)
+            dark = value is not None and words.shade(value, ends) > 0.6
+            colour, text = "white" if dark else "0.1", number(value, digits)
+            axes.text(j + 0.5, i + 0.6, text, color=colour, size=8, ha="center")

@@ -2,10 +2,13 @@
 
 from statistics import fmean
 
+from cybercl.contracts import BENIGN
 from cybercl.reports.wording import NOTHING, number
 from cybercl.shift.record import POOR_FIT, ShiftMap, ShiftMaps
 
 FLOOR = "The noise floor is the measure between two disjoint samples of one task."
+LEAST_SPAN = 0.01
+"""Keeps a map of next to no shift pale."""
 
 
 def known(shift: ShiftMap) -> list[float]:
@@ -16,17 +19,19 @@ def scale(shift: ShiftMap) -> tuple[float, float]:
     """The values that stand for the least and for the most shift."""
     values = known(shift) or [0.0]
     low, high = min(values), max(values)
-    return (high, low) if shift.similarity else (min(low, 0), high)
+    if shift.similarity:
+        return high, min(low, high - LEAST_SPAN)
+    return min(low, 0), max(high, LEAST_SPAN)
 
 
 def shade(value: float, ends: tuple[float, float]) -> float:
-    return (value - ends[0]) / (ends[1] - ends[0]) if ends[0] != ends[1] else 0.0
+    return (value - ends[0]) / (ends[1] - ends[0])
 
 
 def digits(shift: ShiftMap) -> int:
     """Decimals that show the largest value in about three figures."""
     largest = max(map(abs, known(shift)), default=0)
-    return 3 - sum(largest >= limit for limit in (1.095, 9.995, 99.95))
+    return 4 - sum(largest >= limit for limit in (LEAST_SPAN, 1.095, 9.995, 99.95))
 
 
 def mean(values: list[float | None] | list[float]) -> float | None:
@@ -52,6 +57,11 @@ def cautions(maps: ShiftMaps) -> list[str]:
     lines = [maps.scenario.note] if maps.scenario.note else []
     if empty := [i for i, task in enumerate(maps.tasks) if not task.floor_rows]:
         lines.append(f"Too few rows for some measures ({NOTHING}) in {_tasks(maps, empty)}.")
+    if benign := [i for i, task in enumerate(maps.tasks) if list(task.labels) == [BENIGN]]:
+        lines.append(
+            f"The sample holds no attack in {_tasks(maps, benign)}, so the maps show benign "
+            "traffic alone there. --attacks-only maps the attacks, however rare."
+        )
     if short := [i for i, task in enumerate(maps.tasks) if 0 < task.floor_rows < task.rows]:
         lines.append(
             f"In {_tasks(maps, short)}, the noise floor and the fit rest on two halves of the "
