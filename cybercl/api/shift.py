@@ -1,4 +1,4 @@
-"""``cybercl shift`` and ``cybercl report``."""
+"""``cybercl shift``."""
 
 import os
 from collections.abc import Iterable, Mapping
@@ -35,7 +35,7 @@ def shift_maps(
 
     With ``out``, the command's files are written there too.
     """
-    specs = _chosen_metrics(metric)
+    specs = chosen_metrics(metric)
     locked = open_scenario(scenario, data)
     with open_workers(jobs, None, cluster) as workers:
         maps = compute_maps(
@@ -55,7 +55,7 @@ def shift_maps(
     return maps
 
 
-def _chosen_metrics(metric: str | Iterable[str] | None) -> list[ShiftMetricSpec]:
+def chosen_metrics(metric: str | Iterable[str] | None) -> list[ShiftMetricSpec]:
     everyone = [spec.name for spec in registry.specs(ShiftMetricSpec)]
     names = _items(everyone if metric is None else metric)
     return [registry.find(ShiftMetricSpec, name) for name in names]

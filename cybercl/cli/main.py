@@ -9,6 +9,7 @@ from cybercl.cli import (
     leaderboard,
     listing,
     plugin,
+    report,
     run,
     scenario,
     shift,
@@ -29,6 +30,7 @@ app.command("list")(listing.listing)
 app.add_typer(data.app, name="data")
 app.add_typer(scenario.app, name="scenario")
 app.command()(shift.shift)
+app.command()(report.report)
 app.command()(tune.tune)
 app.command()(leaderboard.leaderboard)
 app.add_typer(plugin.app, name="plugin")

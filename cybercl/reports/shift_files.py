@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from cybercl.progress import progress
+from cybercl.registry import NAME
 from cybercl.reports import shift_wording as words
 from cybercl.reports.exports import _csv_cell
 from cybercl.shift.record import ShiftMaps
@@ -31,22 +32,16 @@ def as_json(maps: ShiftMaps) -> dict[str, Any]:
     }
 
 
-def stored_maps(maps: ShiftMaps, out: Path) -> ShiftMaps | None:
-    """The maps in ``out``, if they were measured on the same samples."""
-    found = ShiftMaps.cached(maps.path(out))
-    samples = {"scenario", "rows", "pruned", "tasks"}
-    same = found and found.model_dump(include=samples) == maps.model_dump(include=samples)
-    return found if same else None
-
-
 def write_maps(maps: ShiftMaps, out: Path) -> Path:
     """Adds the maps to those of the same samples in ``out``, and returns the pictures' folder."""
-    path, before = maps.path(out), stored_maps(maps, out)
-    folder = path.with_suffix("")
-    kept = before.maps if before else {}
-    replaced = None if before else ShiftMaps.cached(path)
+    path = maps.path(out)
+    folder, stored = path.with_suffix(""), ShiftMaps.cached(path)
+    before = stored.maps if stored else {}
+    samples = {"scenario", "rows", "pruned", "tasks"}
+    same = stored and stored.model_dump(include=samples) == maps.model_dump(include=samples)
+    kept = before if same else {}
     maps = _rounded(maps.model_copy(update={"maps": kept | maps.maps}))
-    for name in replaced.maps.keys() - maps.maps.keys() if replaced else ():
+    for name in filter(NAME.fullmatch, before.keys() - maps.maps.keys()):
         for ending in ("csv", *PICTURES):
             (folder / f"{name}.{ending}").unlink(missing_ok=True)
     _write_tables(maps, folder)

@@ -10,6 +10,7 @@ from cybercl.scenarios.lock import ScenarioInfo
 from cybercl.storage import Model, Stored
 
 ROWS = 1000
+VARIANTS = ((), ("attacks-only",), ("pruned",), ("attacks-only", "pruned"))
 POOR_FIT = 0.5
 """A model with a fit score below this says little about its task."""
 

@@ -1,0 +1,65 @@
+"""``cybercl report``."""
+
+from pathlib import Path
+from typing import Any
+
+from cybercl.api.selection import Scenarios, chosen_scenarios
+from cybercl.api.shift import chosen_metrics
+from cybercl.errors import UserError
+from cybercl.progress import note
+from cybercl.reports.report import comparisons, report_page
+from cybercl.reports.report_series import series_of
+from cybercl.reports.shift_files import write_maps
+from cybercl.results.boards import boards_of, read_results
+from cybercl.running.jobs import Workers
+from cybercl.running.record import Result
+from cybercl.scenarios.loading import Locked, open_scenario
+from cybercl.scenarios.makeup import make_up
+from cybercl.shift.maps import compute_maps
+from cybercl.shift.record import VARIANTS, ShiftMaps, shift_path
+from cybercl.storage import write_text
+
+
+def write_reports(
+    scenario: Scenarios, data: str | None, metric: str | None, out: Path, workers: Workers
+) -> list[dict[str, Any]]:
+    """A page for each named scenario, or else for each that has runs in ``out``."""
+    results = [each for each in read_results(out / "runs") if not each.scenario.orders]
+    if scenario is not None:
+        chosen = chosen_scenarios(scenario, data)
+    else:
+        ran = sorted({(each.scenario.name, each.scenario.data) for each in results})
+        chosen = [open_scenario(name, on) for name, on in ran if data in (None, on)]
+    if not chosen:
+        raise UserError(f"{out} holds no such runs. Make some with `cybercl run`, or give --out.")
+    return [_write_report(locked, results, metric, out, workers) for locked in chosen]
+
+
+def _write_report(
+    locked: Locked, results: list[Result], metric: str | None, out: Path, workers: Workers
+) -> dict[str, Any]:
+    scenario = locked.lock.scenario
+    own = [each for each in results if each.scenario.fingerprint == scenario.fingerprint]
+    series = series_of(boards_of(own)[0], own, metric) if own else []
+    if not own:
+        others = {each.scenario.data for each in results if each.scenario.name == scenario.name}
+        hint = "".join(f" It has some with --data {on}." for on in sorted(others - {scenario.data}))
+        note(f"{out} holds no run on {scenario.title}, so the page shows no strategy.{hint}")
+    stored = (ShiftMaps.cached(shift_path(out, scenario, *variant)) for variant in VARIANTS)
+    shifts = [maps for maps in stored if maps and maps.scenario == scenario]
+    if not shifts or shifts[0].variant:
+        write_maps(compute_maps(locked, chosen_metrics(None), workers, {}), out)
+        shifts.insert(0, ShiftMaps.read(shift_path(out, scenario)))
+    compared = comparisons(shifts, series)
+    path = out / "reports" / f"{scenario.name}.{scenario.data}.html"
+    write_text(path, report_page(make_up(locked.load()), shifts, series, compared))
+    return {
+        "scenario": scenario.name,
+        **scenario.model_dump(include={"data", "synthetic", "fingerprint"}),
+        "page": str(path),
+        "metric": series[0].metric if series else None,
+        "correlations": {
+            each.row.label: {one.title: one.correlations[index] for one in compared}
+            for index, each in enumerate(series)
+        },
+    }
