@@ -41,14 +41,20 @@ def recipe(text, name="mine", data="ours"):
 
 def install(folder, name, hooks, code=""):
     """A plugin package with its entry point, found by a process that has ``folder`` on its path."""
-    package, info = Path(folder, name), Path(folder, f"{name}-1.0.dist-info")
+    package = Path(folder, name)
     package.mkdir(parents=True, exist_ok=True)
-    info.mkdir(exist_ok=True)
     (package / "__init__.py").write_text("import cybercl\n" + textwrap.dedent(hooks))
     (package / "code.py").write_text(textwrap.dedent(code))
-    (info / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {name}\nVersion: 1.0\n")
-    (info / "entry_points.txt").write_text(f"[cybercl]\n{name} = {name}\n")
+    register(folder, name)
     return package
+
+
+def register(folder, module):
+    """Leaves what pip would for a module with an entry point."""
+    info = Path(folder, f"{module}-1.0.dist-info")
+    info.mkdir(exist_ok=True)
+    (info / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {module}\nVersion: 1.0\n")
+    (info / "entry_points.txt").write_text(f"[cybercl]\n{module} = {module}\n")
 
 
 def scores(out="results"):
