@@ -144,9 +144,9 @@ def _rule(values: Floats, start: int, stop: int) -> str:
     """The attack's values are ``values[start:stop]``, wrapping around if ``stop`` comes first."""
     low, high = values[start % len(values)], values[min(stop, len(values)) - 1]
     if stop == 0 or (stop >= len(values) and start < stop):
-        return f"≥ {low:g}"
+        return f">= {low:g}"
     if start == 0 or start >= len(values):
-        return f"≤ {high:g}"
+        return f"<= {high:g}"
     if stop < start:
-        return f"≤ {high:g} or ≥ {low:g}"
+        return f"<= {high:g} or >= {low:g}"
     return f"= {low:g}" if low == high else f"{low:g} to {high:g}"

@@ -1,6 +1,5 @@
 """Turns source files into a dataset: chooses the reader, agrees the columns, writes the parts."""
 
-import codecs
 from collections.abc import Mapping, Sequence
 from dataclasses import fields
 from pathlib import Path
@@ -76,7 +75,7 @@ def build(
 
     barred: dict[str, str] = {}
     if not card:  # A card's features cannot hang on which of its files are fetched.
-        labels.check_benign_was_seen()
+        labels.check_benign(next(name for name, c in wanted.items() if c.kind == "label"))
         if review := getattr(reader, "review", None):
             frames = [pl.scan_parquet(folder / part.stored_as, glob=False) for part in parts]
             barred = review(frames, [column for column in columns if column.role == "feature"])
@@ -105,7 +104,6 @@ def build(
 def _form(given: Mapping[str, Any]) -> Form:
     form = Form(**resolve(Form, given, "the import"))
     try:
-        codecs.lookup(form.encoding or "utf-8")
         "".encode(form.encoding or "utf-8")
     except LookupError:
         usual = ["utf-8", "utf-16", "cp1252", "latin-1"]

@@ -21,9 +21,9 @@ def respell(text: pl.Series, spelling: Callable[[str], str | None]) -> pl.Series
 
 def tidy(text: str) -> str:
     # CIC-IDS2017 has a dash in its labels that reaches users as U+FFFD or U+0096.
-    text = re.sub("[\ufffd\x96\x97]+", "-", unicodedata.normalize("NFC", text))
+    text = re.sub("[\ufffd\x96\x97]+", "-", unicodedata.normalize("NFKC", text))
     text = " ".join("".join(c if c.isprintable() else " " for c in text).split())
-    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", text)
+    return re.sub(r"^(-?\d+)[.,]0+$|(?<=\w)\.$", r"\1", text)  # KDD Cup 1999 has "normal."
 
 
 class Labels:
@@ -38,8 +38,16 @@ class Labels:
         first = self.seen.setdefault(label.casefold(), label)
         return BENIGN if label.casefold() in self.benign else first or None
 
-    def check_benign_was_seen(self) -> None:
+    def check_benign(self, column: str) -> None:
+        """Refuses a --benign that matched nothing, and a default that was only a guess."""
         for value in self.asked:
             if value.casefold() not in self.seen:
                 unknown = UserError.unknown("label", value, self.seen.values())
                 raise UserError(f"No row has the label that --benign names. {unknown}")
+        yes_or_no = self.seen.keys() <= {"", "0", "1", "false", "true"}
+        inverted = re.search("benign|normal|legit", column, re.IGNORECASE)
+        if not self.asked and self.seen.keys() & {"0", "false"} and (inverted or not yes_or_no):
+            raise UserError(
+                f"Say which label in the column {column!r} marks harmless rows: --benign VALUE. "
+                f"The labels are: {', '.join(sorted(self.seen.values())[:40])}."
+            )

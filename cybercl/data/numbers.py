@@ -39,9 +39,11 @@ def _read(text: pl.Series, point: str) -> pl.Series:
 
 def numeric_share(text: pl.Series) -> float | None:
     """The share of the filled cells that are numbers in some spelling. None if none is filled."""
+    if len(text) and not text.cast(pl.Float64, strict=False).has_nulls():
+        return 1
     filled = _tidy(text).drop_nulls()
     numeric = _read(filled, ".").is_not_null() | _read(filled, ",").is_not_null()
-    return numeric.sum() / len(filled) if len(filled) else None
+    return int(numeric.sum()) / len(filled) if len(filled) else None
 
 
 class Numbers:

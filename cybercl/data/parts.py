@@ -1,8 +1,9 @@
 """Streams one source file into one Parquet part."""
 
 from collections import Counter, deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Generator, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass, field
 from itertools import chain
 from math import isfinite
@@ -76,17 +77,24 @@ class Conversion:
 
     def write(self, path: Path, sample: pl.DataFrame) -> Tally:
         self.numbers.settle(sample.select(*self.numeric).head(1000))
-        batches = self._batches()
+        with (
+            progress(self.table.source.name, 1) as advance,
+            closing(self._parsed(advance)) as parsed,
+        ):
+            self._sink(self._batches(parsed), path)
+        return self.tally
+
+    def _sink(self, batches: Iterator[pl.DataFrame], path: Path) -> None:
         first = next(batches, None)
         if first is None:
             why = "".join(f"; dropped {n:,}: {why}" for why, n in self.tally.dropped.items())
             raise UserError(f"{self.table.source} has no rows to keep{why}.")
-        failures: list[BaseException] = []
+        failures: list[Exception] = []
 
         def feed(*_: object) -> Iterator[pl.DataFrame]:
             try:
                 yield from chain([first], batches)
-            except BaseException as error:  # Polars would pass on only its text.
+            except Exception as error:  # Polars would pass on only its text.
                 failures.append(error)
 
         large = self.table.source.path.stat().st_size > LARGE
@@ -98,10 +106,9 @@ class Conversion:
         )
         if failures:
             raise failures[0]
-        return self.tally
 
-    def _batches(self) -> Iterator[pl.DataFrame]:
-        for batch in self._parsed():
+    def _batches(self, parsed: Iterator[Batch]) -> Iterator[pl.DataFrame]:
+        for batch in parsed:
             self._type(batch)
             if clean := getattr(self.reader, "clean", None):
                 clean(batch)
@@ -114,11 +121,11 @@ class Conversion:
             if len(batch.rows):
                 yield batch.rows.drop(LINE, REPAIRED, strict=False)
 
-    def _parsed(self) -> Iterator[Batch]:
+    def _parsed(self, advance: Callable[[float], None]) -> Generator[Batch, None, None]:
         types = self.numeric if self.numbers.plain else {}
         waiting: deque[Future[Batch]] = deque()
         done = 0.0
-        with progress(self.table.source.name, 1) as advance, ThreadPoolExecutor(2) as threads:
+        with ThreadPoolExecutor(2) as threads:
             for work, share in self.table.batches(types):
                 waiting.append(threads.submit(work))
                 advance(share - done)

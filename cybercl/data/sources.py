@@ -80,6 +80,10 @@ class Hashing(io.BufferedIOBase):
         self.hash.update(data := self.stream.read(-1 if size is None else size))
         return data
 
+    def readline(self, size: int | None = -1) -> bytes:
+        self.hash.update(data := self.stream.readline(-1 if size is None else size))
+        return data
+
     read1 = read
 
 

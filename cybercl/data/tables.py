@@ -2,8 +2,10 @@
 
 import csv
 import io
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
+from functools import partial
 from itertools import islice
 from typing import IO, Any, cast
 
@@ -53,7 +55,7 @@ class Delimited:
                 stream.readline()
             while block := self._extend(stream.read(size or BLOCK), stream, line):
                 lines = _count(block, "\n") + (not block.endswith(b"\n"))
-                yield (lambda b=block, a=line, n=lines: self._parse(b, a, n, types)), share()  # type: ignore[misc]
+                yield partial(self._parse, block, line, lines, types), share()
                 line += lines
             self.sha256 = hashing.hash.hexdigest()
 
@@ -105,11 +107,12 @@ class Delimited:
         return dict.fromkeys(self.names, pl.String)
 
     def _parse(self, block: bytes, line: int, lines: int, types: Types) -> Batch:
-        rows = self._quickly(block, lines, types) if types else None
-        if rows is None:
-            rows = self._quickly(block, lines, {})
-        rows = self._carefully(block, line) if rows is None else rows.with_row_index(LINE, line)
-        return Batch(rows, f"{self.source}, line")
+        # Polars would widen every blank line to a whole row, and so could run out of memory.
+        if lines * len(self.names) <= 3 * len(block):
+            for asked in (types, {}) if types else ({},):
+                if (rows := self._quickly(block, lines, asked)) is not None:
+                    return Batch(rows.with_row_index(LINE, line), f"{self.source}, line")
+        return self._carefully(block, line)
 
     def _quickly(self, block: bytes, lines: int, types: Types) -> pl.DataFrame | None:
         """The rows, if each line is one row, and is blank or as wide as the header."""
@@ -134,25 +137,33 @@ class Delimited:
                     return None
         return rows
 
-    def _carefully(self, block: bytes, line: int) -> pl.DataFrame:
-        text = io.StringIO(self._decode(block, line), newline="")
+    def _carefully(self, block: bytes, line: int) -> Batch:
+        # One more blank line, which only a quote that is left open can swallow.
+        text = io.StringIO(self._decode(block, line).removesuffix("\n") + "\n\n", newline="")
         reader = csv.reader(text, delimiter=self.separator, skipinitialspace=True)
-        rows, width, at = [], len(self.names), line
+        rows, blank, width, at = [], -1, len(self.names), line
         named = max(i for i, cell in enumerate(self.header.cells, 1) if cell)
         try:
             for cells in reader:
-                filled = any(map(str.strip, cells))
-                if (filled and len(cells) < named) or any(map(str.strip, cells[width:])):
+                if not any(map(str.strip, cells)):
+                    blank += 1
+                elif len(cells) >= named and not any(map(str.strip, cells[width:])):
+                    rows.append([at, *cells[:width], *[None] * (width - len(cells))])
+                else:
                     raise UserError(
-                        f"{self.source}, line {at}: {len(cells)} values under a header of {named} "
-                        f"columns, starting {self.separator.join(cells)[:60]!r}. "
-                        "Mend or remove the line; was the file cut short?"
+                        f"{self.source}, line {at}: the header has {named} columns, but this line "
+                        f"has {len(cells)}: {self.separator.join(cells)[:60]!r}. Mend or remove "
+                        "it. Is the file cut short, or a quote left open?"
                     )
-                rows.append([at, *cells[:width], *[None] * (width - len(cells))])
                 at = line + reader.line_num
         except csv.Error as error:
             raise UserError(f"{self.source}, line {at}: {error}. Is a quote left open?") from error
-        return pl.DataFrame(rows, {LINE: pl.UInt32} | self._text_schema(), orient="row")
+        if cells:
+            raise UserError(
+                f"{self.source}, line {rows[-1][0] if rows else line}: there is a quote left open."
+            )
+        table = pl.DataFrame(rows, {LINE: pl.UInt32} | self._text_schema(), orient="row")
+        return Batch(table, f"{self.source}, line", dropped=+Counter(blank=blank))
 
 
 def _count(block: bytes, character: str) -> int:
@@ -191,8 +202,8 @@ class Parquet:
             total, step = rows.select(pl.len()).collect().item(), BLOCK // len(self.names) + 1
             for start in range(0, total, step):
                 typed = self._typed(rows.slice(start, step).collect(), types)
-                batch = Batch(typed.with_row_index(LINE, start + 1), f"{self.source}, row")
-                yield (lambda batch=batch: batch), min((start + step) / total, 1)  # type: ignore[misc]
+                work = partial(Batch, typed.with_row_index(LINE, start + 1), f"{self.source}, row")
+                yield work, min((start + step) / total, 1)
 
     def _typed(self, rows: pl.DataFrame, types: Types) -> pl.DataFrame:
         columns = []

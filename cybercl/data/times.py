@@ -25,7 +25,7 @@ def _parse(text: pl.Series, form: str) -> pl.Series:
 
 def _from_epoch(text: pl.Series) -> pl.Series:
     """Seconds, milliseconds, microseconds or nanoseconds since 1970, told apart by their length."""
-    parts = text.str.extract_groups(r"^(\d{9,10}|\d{13}|\d{16}|\d{19})(?:[.,](\d+))?$").struct
+    parts = text.str.extract_groups(r"^(9\d{8}|[12]\d{9}(?:\d{3}){0,3})(?:[.,](\d+))?$").struct
     digits = parts[0].str.zfill(10) + parts[1].fill_null("")
     return digits.str.pad_end(16, "0").str.head(16).cast(pl.Int64).cast(_TIME)
 

@@ -75,8 +75,9 @@ def _rows(
             pl.read_parquet_schema(path)
         except (OSError, pl.exceptions.PolarsError):
             with replacing(path) as scratch:
-                groups = aggregate(frames[position], **settings).collect()
-                groups.write_parquet(scratch, row_group_size=65_536)
+                aggregate(frames[position], **settings).sink_parquet(
+                    scratch, compression="lz4", row_group_size=65_536
+                )
         frames[position] = pl.scan_parquet(path, glob=False)
     any_part = pl.scan_parquet(dataset.path(dataset.parts[0]), glob=False)
     return frames, [
@@ -116,7 +117,7 @@ def _numbers(column: Column) -> dict[str, pl.Expr]:
         return {name: code}
     octets = cell.str.extract_groups(r"^(\d{1,3})\.(\d{1,3})\.(\d{1,3})\.(\d{1,3})$").struct
     others = [-1, -1, -1, code]  # IPv6 and MAC addresses still differ from each other.
-    return {f"{name}.{i + 1}": octets[i].cast(pl.Int64).fill_null(others[i]) for i in range(4)}  # type: ignore[arg-type]
+    return {f"{name}.{i + 1}": octets[i].cast(pl.Int64).fill_null(others[i]) for i in range(4)}
 
 
 def _codes(text: pl.Series) -> pl.Series:

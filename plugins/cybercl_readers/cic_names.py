@@ -49,20 +49,23 @@ _SHORT = {
     "tot len": "totlen",
     "": "of per",
 }
-_WORDS = {long: short for short, longs in _SHORT.items() for long in longs.split()}
+_KNOWN = [*FEATURES, *ADDRESSES, *ON_REQUEST, "Timestamp", "Label"]
+_WORDS = {word: word for name in _KNOWN for word in re.findall("[a-z]+", name.lower())}
+_WORDS |= {long: short for short, longs in _SHORT.items() for long in longs.split()}
+_ANY_WORD = "|".join(sorted(_WORDS, key=len, reverse=True))
+# A known word followed by nothing but known words, so that "avgpacketsize" comes apart rightly.
+_WORD = re.compile(rf"(?:{_ANY_WORD})(?=(?:{_ANY_WORD}){{0,6}}(?![a-z]))|[^\W_]+")
 
 
 def _words(name: str) -> tuple[str, ...]:
     """Releases differ in how they shorten and order a name's words, and in nothing else."""
-    words = re.findall("[a-z0-9]+", name.lower())
+    words = _WORD.findall(name.lower())
     return tuple(sorted(" ".join(_WORDS.get(word, word) for word in words).split()))
 
 
-_KNOWN = [*FEATURES, *ADDRESSES, *ON_REQUEST, "Timestamp", "Label"]
 _BY_WORDS = {_words(name): name for name in _KNOWN}
 
 
 def standard(name: str) -> str | None:
     """The 2018 name of a column, if it is CICFlowMeter's."""
-    spaced = re.sub("(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", name)
-    return _BY_WORDS.get(_words(name)) or _BY_WORDS.get(_words(spaced))
+    return _BY_WORDS.get(_words(name))

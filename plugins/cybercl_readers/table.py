@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from typing import Literal
 
 import polars as pl
 
@@ -10,19 +11,22 @@ from cybercl_readers.leaks import numbering_rows, restating_label
 
 _SIDE = "(src|dst|dest|source|destination|s|d|ds|client|server|orig|resp|local|remote)"
 _LAYER = "(l4|tcp|udp|ip|ipv4|ipv6|eth|arp|id)"
-_PLACE = "(ip|ipv4|ipv6|mac|addr|address|host|port)"
+_PLACE = "(ip|ipv4|ipv6|mac|addr|address|host|port|pt)"
 _CLOCK = "(time|timestamp|stamp|date|datetime|ts|epoch)"
 _EDGE = "(start|end|first|last|begin|stop)"
-_UNIT = "(s|ms|us|ns|sec|seconds|milliseconds|microseconds|utc|relative|seen|switched)"
+_UNIT = "(ms|us|ns|sec|seconds|milliseconds|microseconds|utc|relative|seen|switched)"
 IDENTIFIER = re.compile(
-    rf"{_LAYER}?{_SIDE}?(transport)?{_PLACE}+{_SIDE}?(number|num|no)?"
+    rf"{_LAYER}?{_SIDE}?(transport)?{_PLACE}{{1,2}}{_SIDE}?(number|num|no)?"
     rf"|(ip|ipv6|eth){_SIDE}|id(orig|resp)[hp]|[sd][ap]|{_SIDE}(?<=...)"
-    rf"|(flow|frame|event|unix|capture)?({_EDGE}|s|l)?{_CLOCK}+{_EDGE}?{_UNIT}?"
-    rf"|(flow|src2dst|dst2src|bidirectional)?{_EDGE}{_UNIT}+"
+    rf"|(flow|frame|event|unix|capture)?({_EDGE}|s|l)?{_CLOCK}{{1,2}}{_EDGE}?({_UNIT}|s)?"
+    rf"|(flow|src2dst|dst2src|bidirectional)?{_EDGE}{_UNIT}{{1,2}}"
     r"|(flow|session|conn|connection|community|event|record|u|uu|gu)id"
+    r"|index|idx|row(id|no|num|number)?|(index)?level0|no"
 )
 """Whole names only: UNSW-NB15's ct_src_dport_ltm is a count, and a feature."""
 ADDRESS = r"^(\d{1,3}(\.\d{1,3}){3}(:\d+)?|[0-9a-f]{0,4}([:-][0-9a-f]{0,4}){5,7}|[0-9a-f:]*::.*)$"
+WITH_UNIT = r"^[$€£]? ?[-+(]?[\d.,]+\)?( ?(%|[$€£]|[kmgµun]?(s|b|bps|bit|byte)s?|sec|[kmg]))?$"
+ABOUT_TIME = re.compile("time|date|^ts|start|first|epoch")
 LABELS = re.compile(
     r"(attack|class|binary|multi|detailed|true)?labels?|(is)?(attack|malicious|anomaly|benign)"
     r"|attack(type|cat|category|name|class|family|subtype)|(specific)?class|target|groundtruth"
@@ -58,26 +62,20 @@ class Table:
 
     def _column(self, cells: pl.Series) -> cybercl.Column:
         name, key = cells.name, _key(cells.name)
-        filled = cells.str.strip_chars().str.to_lowercase().replace("", None).drop_nulls()
-        share = 0 if cybercl.squash(name) in self.text else cybercl.numeric_share(filled)
-        # A column of dashes only is text: numbers that are all missing are left empty.
-        numeric = filled.is_empty() if share is None else share >= 0.5
-        kept = cybercl.squash(name) in self.keep
-        named = bool(IDENTIFIER.fullmatch(key)) or name.startswith("Unnamed: ")
-        if not kept:
-            timely = not numeric or re.search("time|date|^ts|start|first|epoch", key)
-            if timely and (named or not numeric or "dur" not in key) and cybercl.is_time(cells):
-                return cybercl.Column(name=name, kind="time", role="identifier")
-            if 2 * filled.str.contains(ADDRESS).sum() > len(filled):
-                return cybercl.Column(name=name, kind="address", role="identifier")
-            free_text = not numeric and 0.9 * len(filled) < filled.n_unique() >= 10
-            clock = 2 * filled.str.contains(r"^\d\d?:\d\d").sum() > len(filled)
-            if named or free_text or clock:
-                plain = share == 1 and numeric
-                return cybercl.Column(
-                    name=name, kind="number" if plain else "text", role="identifier"
-                )
-        return cybercl.Column(name=name, kind="number" if numeric else "text")
+        filled = cells.str.strip_chars().replace("", None).drop_nulls()
+        share = 0 if cybercl.squash(name) in self.text else _numeric_share(filled)
+        kind: Literal["number", "text"] = "number" if share >= 0.5 else "text"
+        if cybercl.squash(name) in self.keep:
+            return cybercl.Column(name=name, kind=kind)
+        if (kind == "text" or ABOUT_TIME.search(key)) and cybercl.is_time(filled):
+            return cybercl.Column(name=name, kind="time", role="identifier")
+        if share < 1 and _mostly(filled, ADDRESS):
+            return cybercl.Column(name=name, kind="address", role="identifier")
+        if IDENTIFIER.fullmatch(key) or name.startswith("Unnamed: "):
+            return cybercl.Column(name=name, kind=kind if share == 1 else "text", role="identifier")
+        if kind == "text" and (_seldom_repeats(filled) or _mostly(filled, r"^\d\d?:\d\d")):
+            return cybercl.Column(name=name, kind="text", role="identifier")
+        return cybercl.Column(name=name, kind=kind)
 
     def review(self, parts: list[pl.LazyFrame], features: list[cybercl.Column]) -> dict[str, str]:
         rows = pl.concat(part.select(*(c.name for c in features), "@label") for part in parts)
@@ -95,6 +93,22 @@ class Table:
             | dict.fromkeys(named, "another label")
             | dict.fromkeys(restating_label(rows, features), "restates the label")
         )
+
+
+def _numeric_share(cells: pl.Series) -> float:
+    """In doubt a column is numeric: a wrong guess is then refused, and not quietly one-hot."""
+    share = cybercl.numeric_share(cells)
+    if share is None:
+        return 1
+    return 0.5 if share < 0.5 and cells.n_unique() > 10 and _mostly(cells, WITH_UNIT) else share
+
+
+def _mostly(cells: pl.Series, pattern: str) -> bool:
+    return 2 * cells.str.contains(f"(?i){pattern}").sum() > len(cells)
+
+
+def _seldom_repeats(cells: pl.Series) -> bool:
+    return cells.n_unique() >= max(0.9 * len(cells), 10)
 
 
 def _key(name: str) -> str:
