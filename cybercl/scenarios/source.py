@@ -41,7 +41,7 @@ class Source:
     def __init__(self, dataset: Dataset, parts: Sequence[Part], recipe: Recipe) -> None:
         self._dataset, self._recipe = dataset, recipe
         self._view = view(dataset, parts, recipe.include, recipe.reader)
-        self._sizes = [each.select(pl.len()).collect().item() for each in self._view.frames]
+        self._sizes = [self._collect(each.select(pl.len())).item() for each in self._view.frames]
         self.name = dataset.name
         self.files = [part.file for part in parts]
         offered = [*self._view.features, *self._view.included]
@@ -60,7 +60,9 @@ class Source:
     @cached_property
     def labels(self) -> list[str]:
         """The labels that occur: ``BENIGN`` first, then the attacks in alphabetical order."""
-        found = [each.select(pl.col("@label").unique()).collect() for each in self._view.frames]
+        found = [
+            self._collect(each.select(pl.col("@label").unique())) for each in self._view.frames
+        ]
         return [BENIGN, *sorted(set(pl.concat(found)["@label"]) - {BENIGN})]
 
     @cached_property
@@ -163,12 +165,21 @@ class Source:
                 wanted = rows[slice(*np.searchsorted(rows, ends))] - offset
                 if len(wanted):
                     first, last = int(wanted[0]), int(wanted[-1])
-                    table = frame.slice(first, last - first + 1).collect()[list(names)]
+                    table = self._collect(frame.slice(first, last - first + 1))[list(names)]
                     if len(wanted) < len(table):
                         table = table[wanted - first]
                     yield table.to_numpy().astype(np.float32, copy=False)
             offset += size
 
+    def _collect(self, frame: pl.LazyFrame) -> pl.DataFrame:
+        try:
+            return frame.collect()
+        except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+            raise UserError(
+                f"The stored rows of {self._dataset.name} are damaged ({error}). "
+                "Import them again with --replace, or fetch them again."
+            ) from error
+
     def _column(self, expression: pl.Expr, dtype: Any = None) -> NDArray[Any]:
-        parts = [each.select(expression).collect().to_series() for each in self._view.frames]
+        parts = [self._collect(each.select(expression)).to_series() for each in self._view.frames]
         return np.concatenate([part.to_numpy() for part in parts], dtype=dtype, casting="unsafe")
