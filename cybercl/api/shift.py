@@ -8,6 +8,7 @@ from typing import Any
 from cybercl import registry
 from cybercl.api.selection import _items
 from cybercl.progress import note
+from cybercl.reports.publish import publish
 from cybercl.reports.shift_files import write_maps
 from cybercl.reports.shift_wording import cautions
 from cybercl.running.workers import open_workers
@@ -52,6 +53,8 @@ def shift_maps(
         note(line)
     if out is not None:
         note(f"Tables and heat maps: {write_maps(maps, Path(out))}")
+        if Path(out, "runs").is_dir():
+            publish(Path(out))  # The site shows the maps beside each board.
     return maps
 
 

@@ -83,7 +83,7 @@ def report_page(
     step = -(-count // 7)
     numbers = np.arange(1.0, count + 1)
     frame = Frame(
-        [float(tick) for tick in range(1, max(count, 2) + step, step)],
+        [*range(1, count - step // 2, step), count] if count > 1 else [1, 2],
         _round_ticks(np.zeros(1), *(each.over_time for each in series)),
     )
     return (
