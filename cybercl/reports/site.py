@@ -13,7 +13,7 @@ import numpy as np
 from markupsafe import Markup
 
 from cybercl.reports import exports, plots, wording
-from cybercl.results.boards import Board, Row
+from cybercl.results.boards import Board, Row, is_summary
 from cybercl.results.standings import standings_of
 from cybercl.running.record import Matrix
 from cybercl.running.scoring import (
@@ -44,7 +44,7 @@ def site_files(boards: Sequence[Board], shifts: Sequence[ShiftMaps]) -> Iterator
         yield from _board_files(board, shifts)
         spec = _matrix_metric(board)
         for row in board.rows:
-            finals = [name for name in row.metrics if name.rpartition(".")[2] not in SUMMARIES]
+            finals = [name for name in row.metrics if not is_summary(name)]
             page = _render(
                 "entry.html",
                 board=board,

@@ -10,7 +10,7 @@ from filelock import FileLock
 from cybercl import registry
 from cybercl.errors import UserError
 from cybercl.progress import note
-from cybercl.results.entrants import Entrant, Run, board_key
+from cybercl.results.entrants import Credit, Entrant, Run, board_key
 from cybercl.results.submission import Submission, file_hash
 from cybercl.running.record import StrategyInfo, Tally
 from cybercl.running.scoring import from_counts, metric_of, metric_specs
@@ -25,6 +25,8 @@ RECORD = "verified.json"
 class Verified(Model):
     sha256: str
     verdict: Literal["exact", "consistent"]
+    score: float | None
+    """The mean ranking score of the maintainers' own runs."""
     date: str
     environment: dict[str, str]
 
@@ -101,8 +103,10 @@ def read_entrants(folder: Path, score: str | None = None) -> list[Entrant]:
             continue
         place = path.absolute().relative_to(submissions).as_posix()
         entry = record.get(place)
-        verdict = entry.verdict if entry and entry.sha256 == file_hash(path) else None
-        entrants.append(submission.entrant(place, verdict))
+        credit = Credit(submission.author, submission.paper, submission.requirement, place)
+        if entry and entry.sha256 == file_hash(path):
+            credit = replace(credit, verified=entry.verdict, verified_score=entry.score)
+        entrants.append(submission.entrant(credit))
     entrants += _floors(entrants)
     return [_with_score(entrant, score) for entrant in entrants] if score else entrants
 

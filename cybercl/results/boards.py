@@ -131,9 +131,9 @@ def rows_of(boards: Iterable[Board]) -> list[dict[str, Any]]:
     ]
 
 
-def is_minor(score: str) -> bool:
-    """A summary of a breakdown, such as the forgetting of one attack type."""
-    return "/" in score and score.rpartition(".")[2] in SUMMARIES
+def is_summary(score: str) -> bool:
+    """Whether it is forgetting, transfer or the like, and not a final score."""
+    return score.rpartition(".")[2] in SUMMARIES
 
 
 def _board(scenario: ScenarioInfo, entrants: Sequence[Entrant], score: str) -> Board:
@@ -158,7 +158,9 @@ def _board(scenario: ScenarioInfo, entrants: Sequence[Entrant], score: str) -> B
 def _row(entrant: Entrant, score: str) -> Row:
     strategy, runs, seeds = entrant.strategy, entrant.runs, entrant.seeds
     shared = set(runs[0].scores).intersection(*(run.scores for run in runs))
-    names = [n for n in runs[0].scores if n in shared and (n == score or not is_minor(n))]
+    # The summaries of a breakdown, such as the forgetting of one attack type, would swamp a row.
+    minor = {name for name in shared if "/" in name and is_summary(name) and name != score}
+    names = [name for name in runs[0].scores if name in shared and name not in minor]
     values = np.array([[run.scores[name] for name in names] for run in runs])
     values = values.reshape(len(seeds), len(runs) // len(seeds), len(names)).mean(1)
     ranking = values[:, names.index(score)].tolist() if score in shared else []

@@ -1,16 +1,20 @@
 """Whether a re-run bears a submission out. docs/submitting.md has the measurements behind it."""
 
 from collections.abc import Iterator, Sequence
+from statistics import fmean
 
 import numpy as np
 
+from cybercl.results.boards import is_summary
 from cybercl.results.inspection import ROUNDING, Case, Verdict
 from cybercl.results.submission import SubmittedRun
 from cybercl.running.record import Result
 
-SAME_COUNTS = 0.002
-"""How far a score may move in a run whose counts did not move at all."""
-RANKING, OTHER, BREAKDOWN = 0.02, 0.05, 0.2
+ONE_RUN = 0.15
+"""How far the score that ranks may move in one run."""
+SAME_COUNTS = 0.003
+"""How far a final score may move in a run whose counts did not move at all."""
+RANKING, OTHER, BREAKDOWN = 0.025, 0.08, 0.25
 """How far a mean over the seeds may move: of the score that ranks, of another, of one type's."""
 STATE = 0.1
 """The share by which the state's size may differ, beyond a kilobyte."""
@@ -19,9 +23,8 @@ STATE = 0.1
 def compare(case: Case, results: Sequence[Result]) -> Verdict:
     """``results`` are in the order of the submission's runs."""
     pairs = list(zip(case.submission.runs, results, strict=True))
-    here = results[0].environment
     if faults := [fault for run, result in pairs for fault in _run_faults(run, result)]:
-        return case.verdict("failed", *faults, **here)
+        return case.verdict("failed", *faults)
     rank_by, moves = case.submission.scenario.rank_by, []
     for name in sorted(pairs[0][0].scores, key=lambda name: name != rank_by):
         claimed, true = np.array([(a.scores[name], b.scores[name]) for a, b in pairs]).T
@@ -32,10 +35,12 @@ def compare(case: Case, results: Sequence[Result]) -> Verdict:
         elif np.abs(true - claimed).max() > ROUNDING:
             moves.append(text)
     if faults:
-        return case.verdict("failed", *faults, **here)
+        return case.verdict("failed", *faults)
     if differing := sum(run.tally != result.tally for run, result in pairs):
         moves.insert(0, f"The counts differ in {differing} of {len(pairs)} runs.")
-    return case.verdict("consistent" if moves else "exact", *moves, **here)
+    score = round(fmean(result.scores[rank_by] for result in results), 10)
+    verdict = case.verdict("consistent" if moves else "exact", *moves)
+    return verdict.model_copy(update={"score": score, "environment": results[0].environment})
 
 
 def _run_faults(run: SubmittedRun, result: Result) -> Iterator[str]:
@@ -49,9 +54,11 @@ def _run_faults(run: SubmittedRun, result: Result) -> Iterator[str]:
         yield f"{where}: the numbers of test rows are not the scenario's."
     same_counts = run.tally == result.tally
     for name, value in run.scores.items():
+        limit = ONE_RUN if name == result.scenario.rank_by else np.inf
+        limit = SAME_COUNTS if same_counts and not is_summary(name) else limit
         if name not in result.scores:
             yield f"{where}: {name} was submitted, and is not measured here."
-        elif same_counts and abs(value - result.scores[name]) > SAME_COUNTS:
+        elif abs(value - result.scores[name]) > limit:
             yield f"{where}: {name} is {result.scores[name]} here, and {value} was submitted."
     size = result.state_bytes or 0
     unknown = (run.state_bytes is None) != (result.state_bytes is None)

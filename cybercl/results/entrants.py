@@ -27,8 +27,9 @@ class Credit:
     paper: str
     requirement: str
     file: str
-    verified: str | None
-    """The verdict in the maintainers' record, if that is about this very file."""
+    verified: str | None = None
+    verified_score: float | None = None
+    """The verdict and score in the maintainers' record, if that is about this very file."""
 
 
 @dataclass(frozen=True)

@@ -32,8 +32,9 @@ class Verdict(Model):
     verdict: Outcome
     differences: list[str] = []
     remarks: list[str] = []
+    score: float | None = None
     environment: dict[str, str] = {}
-    """Where it was re-run."""
+    """The mean ranking score of a re-run that bore the submission out, and where it ran."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,13 +47,12 @@ class Case:
     lock: Lock
     remarks: list[str] = field(default_factory=list)
 
-    def verdict(self, outcome: Outcome, *differences: str, **environment: str) -> Verdict:
+    def verdict(self, outcome: Outcome, *differences: str) -> Verdict:
         return Verdict(
             file=str(self.path),
             verdict=outcome,
             differences=list(differences),
             remarks=self.remarks,
-            environment=environment,
         )
 
 

@@ -110,8 +110,7 @@ class Submission(Stored):
         variant = f".{digest(strategy.changed)[:8]}" if strategy.changed else ""
         return f"{scenario.name}.{scenario.data}{orders}/{strategy.name}{variant}.json"
 
-    def entrant(self, file: str, verified: str | None) -> Entrant:
-        credit = Credit(self.author, self.paper, self.requirement, file, verified)
+    def entrant(self, credit: Credit) -> Entrant:
         runs = [Run(**dict(run)) for run in self.runs]
         return Entrant(self.scenario, self.strategy, runs, self.environment, credit)
 

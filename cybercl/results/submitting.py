@@ -14,12 +14,12 @@ from cybercl import registry
 from cybercl.errors import UserError
 from cybercl.progress import note
 from cybercl.results.archive import SUBMISSIONS, describes, published_lock
-from cybercl.results.boards import read_results
+from cybercl.results.boards import is_summary, read_results
 from cybercl.results.entrants import Entrant, entrants_of
 from cybercl.results.submission import ENGINE, REQUIREMENT, Submission
 from cybercl.running.grid import SEEDS
 from cybercl.running.record import StrategyInfo
-from cybercl.running.scoring import SUMMARIES, metric_of, metric_specs
+from cybercl.running.scoring import metric_of, metric_specs
 from cybercl.scenarios.lock import SUBMITTED_LOCKS, Lock, ScenarioInfo, lock_name
 from cybercl.scenarios.recipe import own_folder, recipes
 from cybercl.specs import StrategySpec
@@ -169,7 +169,7 @@ def _kept_scores(entrant: Entrant) -> list[str]:
         name
         for name in entrant.runs[0].scores
         if metric_of(name) in {spec.name for spec in specs}
-        and (name.rpartition(".")[2] not in SUMMARIES or name.rpartition(".")[0] in main)
+        and (not is_summary(name) or name.rpartition(".")[0] in main)
         and all(name in run.scores for run in entrant.runs)
     ]
 

@@ -76,7 +76,11 @@ def _record(verdicts: dict[Case, Verdict]) -> None:
         folder, place = archive.submissions_folder(case.path), archive.place_of(case.path)
         if each.verdict == "exact" or each.verdict == "consistent":
             changes[folder][place] = archive.Verified(
-                sha256=case.sha256, verdict=each.verdict, date=today, environment=each.environment
+                sha256=case.sha256,
+                verdict=each.verdict,
+                score=each.score,
+                date=today,
+                environment=each.environment,
             )
         elif each.verdict == "failed":
             changes[folder][place] = None

@@ -1,0 +1,125 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+import cybercl
+from cybercl.results.boards import boards_of, read_results, rows_of
+from cybercl.results.standings import standings_of
+from cybercl.results.statistics import holm
+from made_up import result, results, save, scenario
+
+
+def rows(found, rank_by=None):
+    return {row["label"]: row for row in rows_of(boards_of(found, rank_by))}
+
+
+def test_the_interval_is_students():
+    scores = [0.61, 0.7, 0.66, 0.58, 0.69]
+    row = rows(results("a", scores))["a"]
+    low, high = stats.t.interval(0.95, 4, np.mean(scores), stats.sem(scores))
+    assert row["metrics"]["mcc"] == pytest.approx({"mean": 0.648, "low": low, "high": high})
+    assert row["seeds"] == 5
+
+
+def test_one_seed_gives_no_interval_and_no_test():
+    found = rows(results("a", [0.5]) + results("b", [0.4]))
+    assert found["a"]["metrics"]["mcc"] == {"mean": 0.5, "low": None, "high": None}
+    assert found["b"]["p_value"] is found["b"]["tied_with_leader"] is None
+
+
+def test_holm_on_a_worked_example():
+    assert holm([0.01, 0.04, 0.03, 0.005]) == pytest.approx([0.03, 0.06, 0.06, 0.02])
+    assert holm([0.7, 0.6]) == [1, 1]
+
+
+def test_the_test_is_paired_by_seed_and_corrected():
+    leader = np.array([0.5, 0.9, 0.6, 0.8, 0.7])
+    behind = leader - [0.010, 0.012, 0.011, 0.009, 0.010]  # Only pairing can show this gap.
+    noisy = leader[::-1] - [0.02, 0, 0.05, 0, 0.01]
+    found = results("leader", leader) + results("behind", behind)[::-1] + results("noisy", noisy)
+    found = rows(found + results("told", leader - 0.1, track="told-task"))
+    gap = leader - behind
+    t = gap.mean() / (gap.std(ddof=1) / 5**0.5)
+    assert found["behind"]["p_value"] == pytest.approx(2 * 2 * stats.t.sf(t, 4))
+    assert [row["tied_with_leader"] for row in found.values()] == [None, False, True, None]
+
+
+def test_equal_scores_share_a_rank_and_a_steady_gap_is_certain():
+    found = rows(results("a", [1, 1]) + results("b", [1, 1]) + results("c", [0, 0]))
+    assert [(r["rank"], r["p_value"]) for r in found.values()] == [(1, None), (1, 1), (3, 0)]
+
+
+def test_other_tracks_stand_apart():
+    found = rows(
+        results("all", [0.99], track="keeps-all")
+        + results("told", [0.9], track="told-task")
+        + results("fair", [0.2])
+    )
+    assert [(name, row["rank"]) for name, row in found.items()] == [
+        ("fair", 1),
+        ("told", None),
+        ("all", None),
+    ]
+
+
+def test_fingerprints_never_share_a_board():
+    boards = boards_of([result("a"), result("b", on=scenario(fingerprint="f" * 64))])
+    assert [len(board.rows) for board in boards] == [1, 1]
+
+
+def test_parameters_make_an_entry_and_only_its_newest_code_counts():
+    found = rows(
+        results("a", [0.9, 0.9, 0.9], source_hash="old", finished=1)[1:]
+        + results("a", [0.3], source_hash="new", finished=2)
+        + results("a", [0.5], changed={"rate": 0.001})
+    )
+    means = {label: row["metrics"]["mcc"]["mean"] for label, row in found.items()}
+    assert means == {"a (rate=0.001)": 0.5, "a": 0.3}
+
+
+def test_entries_from_before_and_after_a_change_of_defaults_are_told_apart():
+    assert (
+        len(rows([result("a", parameters={"rate": 1}), result("a", parameters={"rate": 2})])) == 2
+    )
+
+
+def test_orders_are_averaged_within_a_seed_that_has_them_all():
+    runs = {(0, 1): 0.2, (0, 2): 0.4, (1, 1): 0.5, (1, 2): 0.9, (2, 2): 0.0}
+    on = scenario().in_orders(2)
+    [board] = boards_of(result("a", seed, mcc, on, order) for (seed, order), mcc in runs.items())
+    assert board.rows[0].by_seed == pytest.approx({0: 0.3, 1: 0.7})
+
+
+def test_any_score_can_rank_in_its_own_direction():
+    found = [result("a", mcc=0.9), result("b", mcc=0.1)]
+    for each, value in zip(found, (0.3, 0.1), strict=True):
+        each.scores.update({"false_positive_rate": value, "mcc.forgetting": value, "f1": value})
+    assert list(rows(found, "f1")) == ["a", "b"]
+    assert (
+        list(rows(found, "false_positive_rate")) == list(rows(found, "mcc.forgetting")) == [*"ba"]
+    )
+    with pytest.raises(cybercl.UserError, match="Did you mean 'accuracy'"):
+        boards_of(found, "acuracy")
+
+
+def test_mean_rank_splits_ties_and_rewards_no_skipping():
+    one, two, demo = scenario("one"), scenario("two"), scenario("demo", synthetic=True)
+    scores = [(one, "a", 0.9), (one, "b", 0.5), (one, "easy", 1), (two, "a", 0.4), (two, "b", 0.4)]
+    found = [result(name, 0, mcc, on) for on, name, mcc in [*scores, (demo, "b", 1)]]
+    real, synthetic = standings_of(boards_of(found))
+    assert [(e.label, e.mean_rank) for e in real.entries] == [("a", 1.75), ("b", 2.25), ("easy", 1)]
+    assert [entry.label for entry in synthetic.entries] == ["b"]
+
+
+def test_a_damaged_result_is_reported_and_skipped(tmp_path, capsys):
+    damaged, _ = save(tmp_path, results("a", [0.25, 0.5]))
+    damaged.write_text(damaged.read_text().replace('"mcc":0.25', '"mcc":0.95'))
+    assert [each.seed for each in read_results(tmp_path)] == [1]
+    assert "seed-0.json is damaged" in capsys.readouterr().err
+
+
+def test_the_data_frame(tmp_path):
+    save(tmp_path / "results", results("a", [0.25, 0.75]) + results("b", [0.6, 0.6]))
+    frame = cybercl.leaderboard("results")
+    assert frame[["strategy", "rank", "mcc"]].to_numpy().tolist() == [["b", 1, 0.6], ["a", 2, 0.5]]
+    assert frame.mcc_high[1] == pytest.approx(0.5 + 0.25 * 12.7062, abs=1e-4)

@@ -1,0 +1,132 @@
+import getpass
+import json
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+from cybercl.results import submitting
+from cybercl.results.submission import schema
+from made_up import result
+
+ROOT = Path(__file__).parents[2]
+
+
+def verdicts(done):
+    return [each["verdict"] for each in json.loads(done.stdout)]
+
+
+def test_a_submission_is_small_readable_and_impersonal(submitted, tmp_path):
+    text = submitted.read_text()
+    found = json.loads(text)
+    assert list(Path("leaderboard").rglob("*.json")) == [submitted]
+    assert [run["seed"] for run in found["runs"]] == [0, 1, 2, 3, 4]
+    row = found["runs"][0]["tally"]["caught"][3]
+    assert f"[{','.join(map(str, row))}]," in map(str.strip, text.splitlines())
+    assert len(text) < 15_000
+    assert str(tmp_path) not in text and f"/{getpass.getuser()}" not in text
+
+
+def test_submissions_give_the_board_that_the_runs_gave(finished, cli):
+    done = cli("submit", "--author", "A", "--paper", "https://example.org/p", "--tuning-trials", 7)
+    assert "git push" in done.stdout
+    before, after = (
+        json.loads(cli("leaderboard", folder, "--json", "--rank-by", "f1.forgetting").stdout)
+        for folder in ("results", "leaderboard")
+    )
+    assert len(before) == 3
+    for run, submission in zip(before, after, strict=True):
+        assert submission["metrics"].items() <= run["metrics"].items()
+        assert {"mcc", "pr_auc", "f1.forgetting"} <= submission["metrics"].keys()
+        assert (submission["rank"], submission["tuning_trials"]) == (run["rank"], 7)
+
+
+def test_a_board_without_the_baseline_still_shows_its_scores(submitted, cli):
+    floor = json.loads(cli("leaderboard", "leaderboard", "--json").stdout)[-1]
+    [constant] = [r for r in json.loads(cli("leaderboard", "--json").stdout) if r["baseline"]]
+    assert floor["strategy"] == "always-benign"
+    assert floor["metrics"].items() <= constant["metrics"].items() and "mcc" in floor["metrics"]
+
+
+def test_five_seeds_are_required(finished, cli):
+    next(Path("results").rglob("stump.*/seed-3.json")).unlink()
+    for chosen in ("stump", "stump,stl"):
+        assert "lacks seed 3" in cli("submit", "--author=A", "--strategy", chosen, status=2).stderr
+    assert not Path("leaderboard").exists()
+    assert "Left out: stump" in cli("submit", "--author", "A").stderr
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["--strategy", "stunp"], "Did you mean 'stump'"),
+        (["--scenario", "../../x"], "Unknown scenario"),
+        (["--out", "nowhere"], "no finished runs"),
+        (["--author", " "], "author"),
+        (["--paper", "/home/me/paper.pdf"], "local path"),
+    ],
+)
+def test_mistakes(finished, cli, words, message):
+    assert message in cli("submit", "--author", "A", *words, status=2).stderr
+    assert not Path("leaderboard").exists()
+
+
+def test_another_authors_file_is_not_replaced(submitted, cli):
+    before = submitted.read_text()
+    assert "A. Author" in cli("submit", "--author", "B", status=2).stderr
+    cli("submit", "--author", "A. Author", "--strategy", "stump")
+    assert submitted.read_text() == before
+
+
+@pytest.mark.parametrize(
+    ("origin", "expected"),
+    [
+        ({"url": "file:///home/me/mine", "dir_info": {"editable": True}}, "mine==1"),
+        ({"url": "https://example.org/mine.whl?token=x"}, "mine==1"),
+        (
+            {"url": "https://me:pw@example.org/r", "vcs_info": {"vcs": "git", "commit_id": "ab"}},
+            "mine @ git+https://example.org/r@ab",
+        ),
+    ],
+)
+def test_the_requirement_holds_no_path_or_password(monkeypatch, origin, expected):
+    package = SimpleNamespace(read_text=lambda _: json.dumps(origin))
+    monkeypatch.setattr(submitting, "distribution", lambda _: package)
+    assert submitting._requirement(result("a", package="mine").strategy, None) == expected
+
+
+def test_the_first_submission_brings_its_lock(cli, monkeypatch, tmp_path):
+    Path("mine.toml").write_text('extends = "infil-8"\ndrop = ["Flow Duration"]\n')
+    cli("run", "--strategy", "constant", "--scenario", "mine.toml")
+    cli("submit", "--author", "A", "--scenario", "mine.toml")
+    lock = Path("leaderboard", "locks", "mine.cic-demo.lock.json")
+    assert lock.read_text() == Path(lock.name).read_text()
+
+    Path("mine.toml").unlink()
+    Path(lock.name).unlink()
+    monkeypatch.setenv("CYBERCL_HOME", str(tmp_path / "another"))
+    assert verdicts(cli("verify", "leaderboard", "--json")) == ["exact"]
+    lock.unlink()
+    assert "fingerprint is unknown" in cli("verify", "leaderboard", status=1).stdout
+
+
+def test_a_variant_in_several_orders_goes_the_whole_way(cli):
+    Path("small.toml").write_text('extends = "dos-10"\nclasses = "types"\nrank_by = "macro_f1"\n')
+    cli("run", "--strategy=trees", "--scenario=small.toml", "--orders=2", "--set=trees=1")
+    cli("submit", "--author", "A", "--strategy", "trees", "--scenario", "small.toml")
+    [path] = Path("leaderboard", "submissions").glob("small.cic-demo.2-orders/trees.*.json")
+    runs = json.loads(path.read_text())["runs"]
+    assert len(runs) == 10 and runs[0]["tally"]["confusion"]
+    assert verdicts(cli("verify", path, "--json")) == ["exact"]
+
+
+def test_the_committed_table_can_be_checked(submitted, cli):
+    cli("leaderboard", "--check", status=1)
+    cli("leaderboard", "--readme")
+    cli("leaderboard", "--check")
+    cli("submit", "--author", "B", "--strategy", "stl")
+    assert "README.md" in cli("leaderboard", "--check", status=1).stderr
+
+
+def test_the_published_schema_is_current():
+    assert (ROOT / "leaderboard" / "schema.json").read_text() == schema()
