@@ -7,17 +7,13 @@ its own. With no section named, all run, which takes about ten minutes.
 """
 
 import json
-import os
 import statistics
-import subprocess
 import sys
-import tempfile
 import time
-from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from timing import CYBERCL, apart, launch, run_sections, table
 
 import cybercl
 from cybercl.parameters import resolve
@@ -29,40 +25,6 @@ SCENARIO = "all-20"
 GRID = ["naive", "ewc", "lwf", "replay"]
 LARGE = ["naive", "replay"]
 SEEDS = 5
-
-
-@dataclass
-class Finished:
-    output: str
-    seconds: float
-    peak_mb: float
-
-    @property
-    def runs(self):
-        return [json.loads(line) for line in self.output.splitlines()]
-
-
-def launch(*command, threads=None):
-    """Runs a command to its end. The peak is that of its largest process."""
-    environment = dict(os.environ)
-    if threads:
-        environment["OMP_NUM_THREADS"] = str(threads)
-    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
-        start = time.perf_counter()
-        process = subprocess.Popen(command, stdout=output, stderr=errors, env=environment)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - start
-        output.seek(0)
-        errors.seek(0)
-        if status:
-            sys.exit(errors.read())
-        return Finished(output.read(), seconds, usage.ru_maxrss / 1024)
-
-
-def apart(function, *arguments):
-    """Calls it in another process, since a command's peak memory starts from this one's."""
-    with ProcessPoolExecutor(1) as pool:
-        return pool.submit(function, *arguments).result()
 
 
 def write_settings(folder, names):
@@ -108,12 +70,6 @@ def peer(settings, threads, *rows):
     return launch(sys.executable, PEER, settings, str(threads), *rows, threads=threads)
 
 
-def table(title, headings, rows):
-    print(f"\n### {title}\n")
-    for cells in (headings, ["---"] * len(headings), *rows):
-        print("| " + " | ".join(map(str, cells)) + " |", flush=True)
-
-
 def compare(title, folder, names, **size):
     settings = apart(write_settings, folder, names)
     rows = apart(write_rows, folder, 0, size.get("rows", 1), size.get("tasks", 1))
@@ -157,8 +113,7 @@ def grid(folder):
     probe = apart(write_settings, folder, ["lwf"])
     threads = min((1, 2), key=lambda count: peer(probe, count, rows[0]).runs[0]["seconds"])
     command = ["run", "--strategy", ",".join(GRID), "--scenario", SCENARIO, "--seeds", str(SEEDS)]
-    program = Path(sys.executable).with_name("cybercl")
-    ours = launch(program, *command, "--jobs", "2", "--out", folder / "results")
+    ours = launch(CYBERCL, *command, "--jobs", "2", "--out", folder / "results")
     stock = peer(apart(write_settings, folder, GRID), threads, *rows)
     table(
         f"`cybercl {' '.join(command)}` on two cores, with imports",
@@ -206,9 +161,5 @@ SECTIONS = {
 if __name__ == "__main__":
     if sys.argv[1:2] == ["--ours"]:
         run_ours(*sys.argv[2:])
-    elif set(sys.argv[1:]) - SECTIONS.keys():
-        sys.exit(__doc__)
     else:
-        for section in sys.argv[1:] or SECTIONS:
-            with tempfile.TemporaryDirectory() as scratch:
-                SECTIONS[section](Path(scratch))
+        run_sections(SECTIONS, __doc__)

@@ -14,6 +14,7 @@ from distributed import Client, KilledWorker, WorkerPlugin, as_completed, get_wo
 from cybercl import registry
 from cybercl.errors import UserError
 from cybercl.progress import note
+from cybercl.running.entries import importable
 from cybercl.running.jobs import Failure, Job, Workers
 from cybercl.running.local import LocalWorkers
 from cybercl.running.record import versions
@@ -30,7 +31,7 @@ class ClusterWorkers(Workers):
         self._shared: dict[str, Any] = {}
 
     def preload(self, plugins: Iterable[Spec], modules: Iterable[str] = ()) -> None:
-        self._plugins |= {spec: registry.source_hash(spec) for spec in plugins}
+        self._plugins |= {spec: registry.source_hash(spec) for spec in importable(plugins)}
         self._modules += modules
         answers = self._client().run(_difference, self._plugins, versions(), on_error="return")
         if faults := [f"Worker {name}: {fault}" for name, fault in answers.items() if fault]:

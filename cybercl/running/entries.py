@@ -1,7 +1,7 @@
 """Strategies with their settings checked and every parameter's value known."""
 
 import uuid
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, get_args
 
@@ -89,7 +89,7 @@ def strategy_spec(strategy: Any) -> StrategySpec:
     return DirectSpec(name, f"{strategy.__module__}:{name}", build=strategy, **declared)
 
 
-def importable(specs: Sequence[Spec]) -> list[Spec]:
+def importable(specs: Iterable[Spec]) -> list[Spec]:
     return [spec for spec in specs if not isinstance(spec, DirectSpec)]
 
 
@@ -116,7 +116,7 @@ def resolve_entries(
     ]
     found: list[Signature | Failure | None] = [Signature.cached(path) for path in paths]
     if missing := [index for index, signature in enumerate(found) if signature is None]:
-        workers.preload(importable([specs[index] for index in missing]), ENGINE)
+        workers.preload([specs[index] for index in missing], ENGINE)
         jobs = [Job(_signature, (specs[index], settings, own[index][0])) for index in missing]
         for position, answer in workers.run(jobs):
             found[index := missing[position]] = answer

@@ -9,7 +9,7 @@ from pathlib import Path
 from cybercl import registry
 from cybercl.errors import RunError, UserError
 from cybercl.progress import note, progress
-from cybercl.running.entries import ENGINE, Entry, importable
+from cybercl.running.entries import ENGINE, Entry
 from cybercl.running.jobs import Failure, Job, Workers
 from cybercl.running.record import Result, StrategyInfo, result_path, versions
 from cybercl.running.scoring import listed, metric_specs
@@ -81,7 +81,7 @@ def run_grid(
     out.mkdir(parents=True, exist_ok=True)
     waiting.sort(key=lambda run: -run.cost)
     specs = dict.fromkeys(run.trial.spec for run in waiting)
-    workers.preload(importable([*specs, *waiting[0].trial.metrics]), ENGINE)
+    workers.preload([*specs, *waiting[0].trial.metrics], ENGINE)
     for locked in dict.fromkeys(run.locked for run in waiting):
         workers.share(locked.lock.scenario.fingerprint, locked.load())
     jobs = [Job(run_trial, (r.trial,), r.locked.lock.scenario.fingerprint) for r in waiting]

@@ -39,7 +39,7 @@ class LocalWorkers(Workers):
 
     def preload(self, plugins: Iterable[Spec], modules: Iterable[str] = ()) -> None:
         with contextlib.suppress(ConnectionError):  # `run` deals with a dead nursery.
-            self._line().send(("import", [*modules, *(spec.module for spec in plugins)]))
+            self._line().send(("import", (list(modules), list(map(cloudpickle.dumps, plugins)))))
 
     def share(self, key: str, value: object) -> None:
         self._shared[key] = value

@@ -33,10 +33,13 @@ def serve(parent: Connection) -> None:
         verb, body = parent.recv()
         if verb == "import":
             gc.disable()
-            for module in body:
-                # The job that needs the module will meet the same error, and report it.
+            modules, plugins = body
+            for module in modules:
+                importlib.import_module(module)
+            for plugin in plugins:
+                # The job that needs the plugin will meet the same error, and report it.
                 with contextlib.suppress(BaseException):
-                    importlib.import_module(module)
+                    pickle.loads(plugin).load()
             gc.freeze()
             gc.enable()
         elif verb == "ready?":

@@ -12,7 +12,7 @@ from optuna.distributions import BaseDistribution, FloatDistribution, IntDistrib
 from cybercl import registry
 from cybercl.errors import UserError
 from cybercl.progress import note, progress
-from cybercl.running.entries import ENGINE, Entry, Range, importable
+from cybercl.running.entries import ENGINE, Entry, Range
 from cybercl.running.jobs import Failure, Job, Workers
 from cybercl.running.scoring import higher_is_better
 from cybercl.running.trial import Trial, run_trial
@@ -53,7 +53,7 @@ def search(
         if entry.spec.name not in saved.strategies or saved.strategies[entry.spec.name].key != key:
             saved.strategies[entry.spec.name] = Tuned.best_of([], entry.settings, key)
     metrics = [registry.find(MetricSpec, each.lock.scenario.rank_by) for each in scenarios]
-    workers.preload(importable([*(entry.spec for entry in entries), *metrics]), ENGINE)
+    workers.preload([*(entry.spec for entry in entries), *metrics], ENGINE)
     for index, locked in enumerate(scenarios):
         workers.share(f"tuning {index}", locked.load().for_tuning())
     failures: dict[str, Failure] = {}

@@ -1,0 +1,177 @@
+"""Every command and its Python function, at the usual size and at ten times the rows and tasks.
+
+    python perf/commands.py [start] [overhead] [sizes] [freeze]
+
+`freeze` writes look-alikes of the publisher's ten files, and needs 10 GB of scratch space.
+"""
+
+import os
+import shutil
+import sys
+import time
+from pathlib import Path
+
+from timing import CYBERCL, apart, launch, run_sections, table
+
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+
+SIZES = {"usual": (1, 1), "10× rows": (10, 1), "10× tasks": (1, 10)}
+STRATEGY = "replay"
+COMMANDS = {
+    "scenario freeze": "scenario freeze sized.toml",
+    "scenario show": "scenario show sized.toml",
+    "run": f"run --strategy {STRATEGY} --scenario sized.toml",
+    "run, cached": f"run --strategy {STRATEGY} --scenario sized.toml",
+    "leaderboard": "leaderboard results",
+    "tune, 4 trials": f"tune --strategy {STRATEGY} --scenario sized.toml --trials 4",
+    "shift, 200 rows": "shift --scenario sized.toml --rows 200 --metric cosine,wasserstein",
+    "submit": "submit --author perf",
+    "verify --static": "verify leaderboard/submissions --static",
+    "verify": "verify leaderboard/submissions",
+}
+FUNCTIONS = {
+    "load_scenario": "cybercl.load_scenario('sized.toml')",
+    "run": f"cybercl.run('{STRATEGY}', 'sized.toml', out='python')",
+    "leaderboard": "cybercl.leaderboard('python')",
+}
+
+
+def command(words):
+    return launch(CYBERCL, *words.split())
+
+
+def start(folder):
+    grid = "run --strategy naive,ewc,lwf,replay --scenario all-20"
+    cold = command("run --strategy ewc --scenario dos-10")
+    command(grid)
+    rows = [["`run --strategy ewc --scenario dos-10`, nothing cached", f"{cold.seconds:.2f}"]]
+    bare = min(launch(sys.executable, "-c", "pass").seconds for _ in range(3))
+    for words in ("--help", "list", "run --strategy ewc --scenario dos-10", grid):
+        cached = ", cached" if "run" in words else ""
+        rows.append([f"`{words}`{cached}", f"{min(command(words).seconds for _ in range(3)):.2f}"])
+    for words in (
+        "scenario clusters dos-10",
+        "scenario new fresh --data cic-demo",
+        "plugin new fresh",
+        "plugin check replay",
+        "report --scenario dos-10",
+    ):
+        rows.append([f"`{words}`", f"{command(words).seconds:.2f}"])
+    table(f"Commands on the demo (bare Python: {bare:.2f} s)", ["Command", "Seconds"], rows)
+
+
+def bookkeeping():
+    """CPU seconds of what a naive run does besides training: five seeds, modules imported."""
+    import numpy as np
+
+    from cybercl.reports.publish import publish
+    from cybercl.results.boards import read_results
+    from cybercl.running.scoring import Scoresheet, listed, metric_specs
+    from cybercl.running.trial import checked
+    from cybercl.scenarios.loading import choose
+
+    results = [each for each in read_results(Path("results")) if each.strategy.name == "naive"]
+    truths = choose("all-20").open().load().draw(0).truth
+    answers = np.random.default_rng(0).dirichlet([0.2, 0.2], size=1000 * len(truths))
+    publish(Path("results"))
+    marks = [time.process_time()]
+    for _ in results:
+        sheet = Scoresheet(truths, 2, metric_specs())
+        for step in range(len(truths)):
+            parts = np.split(checked(answers, len(answers), 2), len(truths))
+            for task, part in enumerate(parts):
+                sheet.add(step + 1, task, part)
+        _, matrices, _ = sheet.finish()
+    marks.append(time.process_time())
+    for result in results:
+        stored = {name: listed(matrix) for name, matrix in matrices.items()}
+        type(result)(**dict(result) | {"matrices": stored}).write(Path("copy.json"))
+    marks.append(time.process_time())
+    publish(Path("results"))
+    marks.append(time.process_time())
+    return np.diff(marks), sum(result.seconds for result in results)
+
+
+def overhead(folder):
+    whole = command("run --strategy naive --scenario all-20 --jobs 1").seconds
+    parts, training = apart(bookkeeping)
+    names = ["Metrics", "Result files", "Leaderboard and site", "All three"]
+    table(
+        f"Besides training, in five `naive` runs on `all-20` ({whole:.1f} s on one job, "
+        f"{training:.1f} s of it in the strategy)",
+        ["Part", "Seconds", "Of the command", "Of the strategy's time"],
+        [
+            [name, f"{seconds:.3f}", f"{seconds / whole:.1%}", f"{seconds / training:.1%}"]
+            for name, seconds in zip(names, [*parts, parts.sum()], strict=True)
+        ],
+    )
+
+
+def sizes(folder):
+    measured = {}
+    for size, (rows, tasks) in SIZES.items():
+        (folder / size).mkdir()
+        os.chdir(folder / size)
+        mixes = (
+            f"{{ attacks = {{ Bot = 0.3 }}, clusters.Bot = {{ {task % 4 + 1} = 1 }} }}"
+            for task in range(10 * tasks)
+        )
+        Path("sized.toml").write_text(
+            'data = ["cic-demo"]\ngenerator = "mixtures"\n[settings]\nk.Bot = 4\n'
+            f"train_rows = {2000 * rows}\ntest_rows = {1000 * rows}\ntasks = [{', '.join(mixes)}]"
+        )
+        for name, words in COMMANDS.items():
+            measured.setdefault(name, []).append(command(words))
+        for name, code in FUNCTIONS.items():
+            done = launch(sys.executable, "-c", f"import cybercl; {code}")
+            measured.setdefault(f"cybercl.{name}()", []).append(done)
+    table(
+        f"Ten tasks of 2,000 + 1,000 rows, and ten times either; `{STRATEGY}`, five seeds",
+        ["", "Seconds", *list(SIZES)[1:], "Largest process (MB)"],
+        [
+            [
+                f"`{name}`",
+                f"{runs[0].seconds:.1f}",
+                *(f"{run.seconds / runs[0].seconds:.1f}×" for run in runs[1:]),
+                " / ".join(f"{run.peak_mb:.0f}" for run in runs),
+            ]
+            for name, runs in measured.items()
+        ],
+    )
+
+
+def make_days(folder):
+    import lookalikes
+
+    return lookalikes.cic_files(folder, scale=1)
+
+
+def freeze(folder):
+    from cybercl.scenarios.recipe import find_recipe
+
+    steps = {
+        "data import": launch(CYBERCL, "data", "import", "full", *apart(make_days, folder / "csv"))
+    }
+    shutil.rmtree(folder / "csv")
+    recipe = find_recipe("all-20").path.read_text()
+    Path("big.toml").write_text(recipe.replace("on.cic-ids2018", "on.full"))
+    steps["scenario freeze"] = command("scenario freeze big.toml --data full")
+    steps["scenario show"] = command("scenario show big.toml --data full")
+    table(
+        "`all-20` on look-alikes of the publisher's 16 million rows",
+        ["Command", "Seconds", "Peak (MB)"],
+        [[f"`{name}`", f"{run.seconds:.0f}", f"{run.peak_mb:.0f}"] for name, run in steps.items()],
+    )
+
+
+def in_empty_store(section):
+    def run(folder):
+        os.chdir(folder)
+        os.environ["CYBERCL_HOME"] = str(folder / "home")
+        section(folder)
+
+    return run
+
+
+if __name__ == "__main__":
+    run_sections({f.__name__: in_empty_store(f) for f in (start, overhead, sizes, freeze)}, __doc__)
