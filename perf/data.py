@@ -92,7 +92,7 @@ def captures(folder, count):
         files.append(shutil.copy(first, folder / f"{copy}.binetflow"))
         with files[-1].open("a") as file:  # Another checksum, or its groups would be reused.
             file.write("\n" * copy)
-    for chosen in (files[:1], files):
+    for chosen in (files[:1], files):  # Ours also stores the flows and the groups. pandas does not.
         shutil.rmtree(folder / "home", ignore_errors=True)
         stored, grouped = run(CYBERCL, "data", "import", "ctu", *chosen), run(GROUP, "ctu")
         ours = stored[0] + grouped[0], stored[1] + grouped[1], max(stored[2], grouped[2])

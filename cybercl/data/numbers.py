@@ -80,7 +80,8 @@ class Numbers:
 
     def _column(self, batch: Batch, name: str) -> pl.Series:
         text = batch.rows[name]
-        numbers = text.cast(pl.Float64, strict=False)
+        dotted = text.str.replace(",", ".", literal=True) if self.point == "," else text
+        numbers = dotted.cast(pl.Float64, strict=False)
         simple = self.plain or not text.str.contains(".", literal=True).any()
         if simple and numbers.null_count() == text.null_count():
             return numbers

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import IO, Any, cast
 
 from cybercl.errors import UserError
+from cybercl.progress import printable
 
 TABLES = (".csv", ".tsv", ".txt", ".parquet", ".binetflow")
 
@@ -95,7 +96,7 @@ def sources(paths: Iterable[Path]) -> list[Source]:
     for source in found:
         if uses[source.name] > 1:
             folder = (source.path.absolute() / (source.member or "")).parent.name
-            source = replace(source, name=f"{folder}/{source.name}")
+            source = replace(source, name=printable(f"{folder}/{source.name}"))
         if named.setdefault(source.name, source) is not source:
             raise UserError(
                 f"{named[source.name]} and {source} have the same name. Leave one out or rename it."
@@ -126,4 +127,4 @@ def _within(path: Path) -> list[Source]:
 
 
 def _plain(name: str) -> str:
-    return name[:-3] if name.lower().endswith(".gz") else name
+    return printable(name[:-3] if name.lower().endswith(".gz") else name)

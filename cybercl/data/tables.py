@@ -208,8 +208,8 @@ class Parquet:
     def _typed(self, rows: pl.DataFrame, types: Types) -> pl.DataFrame:
         columns = []
         for name, column in zip(self.names, rows, strict=True):
-            if column.dtype.is_nested():
-                raise UserError(f"{self.source}, column {name!r}: a cell holds several values.")
+            if column.dtype.is_nested() or column.dtype == pl.Binary:
+                continue  # No reader is offered it, and it is reported as not read.
             if isinstance(column.dtype, pl.Duration):
                 column = column.dt.total_microseconds() / 1e6
             numeric = column.dtype.is_numeric() and types.get(name, pl.String).is_float()

@@ -8,6 +8,7 @@ _CLOCKS = [" %H:%M:%S%.f", " %H:%M", " %I:%M:%S%.f %p", " %I:%M %p", " %H:%M:%S%
 _CLEAR = ["%Y/%m/%d", "%d %B %Y", "%B %d %Y", "%d/%B/%Y", "%d/%B/%y"]
 _ORDERS = {"day-first": ["%d/%m/%Y", "%d/%m/%y"], "month-first": ["%m/%d/%Y", "%m/%d/%y"]}
 _DAY_OR_MONTH = r"^(\d\d?)/(\d\d?)/"
+_VERSION = r"^(\d\.\d+|\d+\.\d)\.\d\d?$"
 _TIME = pl.Datetime("us")
 
 
@@ -19,7 +20,8 @@ def _tidy(text: pl.Series) -> pl.Series:
 
 
 def _parse(text: pl.Series, form: str) -> pl.Series:
-    times = text.str.to_datetime(form, time_unit="us", strict=False).dt.replace_time_zone(None)
+    times = text.str.to_datetime(form, time_unit="us", strict=False, cache="%6f" not in form)
+    times = times.dt.replace_time_zone(None)
     return times.set(times.dt.year() < 1900, None)  # %Y takes the 18 of 01/02/18 for the year 18.
 
 
@@ -84,6 +86,7 @@ class Times:
 
 def is_time(text: pl.Series) -> bool:
     """Whether a column's first filled cells are dates or times since 1970."""
-    cells = _tidy(text.drop_nulls().head(20)).drop_nulls()
+    cells = text.drop_nulls().head(20)
+    cells = _tidy(cells.filter(~cells.str.contains(_VERSION))).drop_nulls()
     read = (Times(order, False).read(cells).is_not_null().sum() for order in _ORDERS)
     return any(2 * count > len(cells) for count in read)

@@ -18,7 +18,7 @@ def windows(flows: pl.LazyFrame, length: int) -> pl.DataFrame:
     """Groups in order of window and source. Windows of ``length`` µs count from the first flow.
 
     Sums are of integers and a tie goes to the first name, so the order of flows cannot matter.
-    Columns are read one at a time and as integers, which keeps memory near 150 bytes a flow.
+    Columns are read one at a time and as integers, to spare memory.
     """
 
     def read(name: str) -> cybercl.Integers:

@@ -149,6 +149,12 @@ def test_spellings_of_a_time(read, cell):
     assert rows["@time"].to_list() == [datetime(2024, 3, 14, 15, 4, 5)]
 
 
+@pytest.mark.parametrize("digits", ["5", "500", "500000", "500000000"])
+def test_fractions_of_a_second(read, digits):
+    rows = read(f"time,x,label\n2024/03/14 15:04:05.{digits},1,normal\n")
+    assert rows["@time"][0].microsecond == 500_000
+
+
 def test_an_ambiguous_date_needs_its_order(read):
     text = "time,x,label\n01/02/2024 10:00,1,normal\n"
     with pytest.raises(cybercl.UserError, match=r"line 2, column 'time': '01/02/2024 10:00' may"):

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import polars as pl
 import pytest
@@ -81,6 +83,18 @@ def test_settings_overrule_the_guesses(read):
     assert rows.columns == ["sport", "flag=17", "flag=6", "@label"]
     with pytest.raises(cybercl.UserError, match="Did you mean 'flag'"):
         read(text, ignore="flags")
+
+
+def test_parquet_types(read):
+    cells = {
+        "up": [True, False],
+        "version": ["1.2.10"] * 2,
+        "hops": [[1], [2]],
+        "label": [0.0, 1.0],
+    }
+    pl.DataFrame(cells).write_parquet(path := Path("flows.parquet"))
+    assert read(path).rows() == [(1, 1, "Benign"), (0, 1, "1")]
+    assert open_dataset("mine").left_out == {"hops": "not read"}
 
 
 def test_missing_values_are_counted(read):
