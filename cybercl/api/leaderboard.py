@@ -42,14 +42,13 @@ def open_folder(folder: Path | None, out: Path | None, rank_by: str | None) -> O
         usual = (each for each in (out, Path("results")) if each and (each / "runs").is_dir())
         folder = next(usual, archive.ROOT if archive.ROOT.is_dir() else Path("results"))
     if not folder.is_dir():
-        raise UserError(f"{folder} is not a folder. `cybercl run` makes one of results.")
-    if (folder / "runs").is_dir():
-        opened = Opened(boards_of(read_results(folder), rank_by), folder, folder)
-    elif result_files(folder):
-        opened = Opened(boards_of(read_results(folder), rank_by), folder, Path("site"))
+        raise UserError(f"There is no folder {folder}. `cybercl run` makes one of results.")
+    whole = (folder / "runs").is_dir()
+    if whole or result_files(folder):
+        root, boards = folder, boards_of(read_results(folder, matrices=False), rank_by)
     else:
         root = archive.submissions_folder(folder).parent
-        opened = Opened(ranked(archive.read_entrants(folder, rank_by), rank_by), root, Path("site"))
-    if not opened.boards:
+        boards = ranked(archive.read_entrants(folder, rank_by), rank_by)
+    if not boards:
         raise UserError(f"{folder} has no results and no submissions. Start with `cybercl run`.")
-    return opened
+    return Opened(boards, root, folder if whole else Path("site"))

@@ -129,7 +129,8 @@ def _csv_cell(value: object) -> object:
 
 
 def _markdown(text: str) -> str:
-    text = re.sub(r"[\\`*_\[\]|#~$!]|^[-+=](?![\d.]|$)", r"\\\g<0>", _line(text).strip())
+    text = re.sub(r"[\\`*_\[\]|#~$]|^[-+](?=[ -])", r"\\\g<0>", _line(text).strip())
+    text = re.sub(r"^(\d+)(?=[.)](?!\d))", r"\1\\", text)
     text = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
     # GitHub links bare addresses, and would notify an @name.
     return re.sub(r"(?i)(?<=:)(?=//)|(?<=www)(?=\.)|(?<=@)", "<!-- -->", text)

@@ -45,8 +45,10 @@ def scatter(board: Board, costs: Mapping[str, float], name: Callable[[float], st
     if not rows:
         return Scatter([], [], [])
     logs = [math.log10(costs[row.id]) for row in rows]
-    powers = range(math.floor(min(logs)), math.floor(max(logs)) + 2)
-    across = _scale(powers[0], powers[-1], Scatter.left + 16, Scatter.width - 28)
+    margin = max(0.3, (2 - max(logs) + min(logs)) / 2)  # The axis spans two powers of ten or more.
+    first, last = min(logs) - margin, max(logs) + margin
+    powers = range(math.ceil(first), math.floor(last) + 1)
+    across = _scale(first, last, Scatter.left + 4, Scatter.width - 24)
     ticks = _ticks([row.metrics[board.rank_by].mean for row in rows])
     up = _scale(ticks[0], ticks[-1], Scatter.bottom - 8, 14)
     dots = []

@@ -33,7 +33,7 @@ def publish(out: Path) -> Path:
         sources = digest(stamps, VERSION, repr(registry.specs(MetricSpec)))
         state = out / _STATE
         if not state.is_file() or state.read_bytes() != _state(sources, out).encode():
-            results = read_results(out / "runs")
+            results = read_results(out / "runs", matrices=False)
             _write(boards_of(results), out, out)
             if len(results) == len(files):  # Or else the damaged ones are to be reported again.
                 write_text(state, _state(sources, out))
@@ -69,7 +69,8 @@ def _write(boards: Sequence[Board], folder: Path, out: Path) -> None:
     for path in files:
         check_replaceable(path)
     for path, text in files.items():
-        write_text(path, text)
+        if not path.is_file() or path.read_bytes() != text.encode():
+            write_text(path, text)
     for path in (out / "pages").iterdir():
         if path not in files and _is_page(path) and _is_ours(path):
             path.unlink()

@@ -51,7 +51,8 @@ def site_files(boards: Sequence[Board], shifts: Sequence[ShiftMaps]) -> Iterator
                 row=row,
                 commands=_commands(board, row),
                 matrix=spec and _task_matrix(row, spec),
-                finals=finals,
+                finals=[name for name in finals if "/" not in name],
+                breakdowns=[name.split("/", 1) for name in finals if "/" in name],
                 summaries=SUMMARIES,
             )
             yield f"pages/{page_of(board, row)}", page

@@ -61,12 +61,16 @@ def result_files(folder: Path) -> list[Path]:
     return sorted((folder / "runs" if (folder / "runs").is_dir() else folder).rglob("seed-*.json"))
 
 
-def read_results(folder: Path) -> list[Result]:
-    """Every result in the folder. One that cannot be read is reported and skipped."""
+def read_results(folder: Path, *, matrices: bool = True) -> list[Result]:
+    """Every result in the folder. One that cannot be read is reported and skipped.
+
+    Boards need no ``matrices``, which are nine tenths of a result.
+    """
     results = []
     for path in result_files(Path(folder)):
         try:
-            results.append(Result.read(path))
+            result = Result.read(path)
+            results.append(result if matrices else result.model_copy(update={"matrices": {}}))
         except (UserError, OSError) as error:
             note(f"Skipped a result. {error}")
     return results

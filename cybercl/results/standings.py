@@ -1,6 +1,6 @@
 """Mean rank across scenarios."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
@@ -32,11 +32,13 @@ class Standings:
     @property
     def title(self) -> str:
         kind = "synthetic" if self.synthetic else "real"
-        return f"Mean rank across {len(self.boards)} boards on {kind} data"
+        count = f"{len(self.boards)} boards" if self.boards[1:] else "1 board"
+        return f"Mean rank across {count} on {kind} data"
 
 
 def standings_of(boards: Sequence[Board]) -> list[Standings]:
     """For the boards on real data, and apart from them for those on synthetic data."""
+    boards = sorted(boards, key=lambda board: board.scenario.data)
     groups = {kind: [b for b in boards if b.scenario.synthetic == kind] for kind in (False, True)}
     return [Standings(kind, group, _entries(group)) for kind, group in groups.items() if group]
 
@@ -52,5 +54,9 @@ def _entries(boards: Sequence[Board]) -> list[Standing]:
             if row.rank:
                 level = sum(other.rank == row.rank for other in board.rows)
                 ranks[key].append(row.rank + (level - 1) / 2)
-    entries = [Standing(key[0], found, ranks[key]) for key, found in rows.items()]
+    labels = Counter(label for label, _ in rows)
+    entries = [
+        Standing(label + f" #{mark[:8]}" * (labels[label] > 1), found, ranks[label, mark])
+        for (label, mark), found in rows.items()
+    ]
     return sorted(entries, key=lambda each: (-len(each.ranks), each.mean_rank or 0, each.label))

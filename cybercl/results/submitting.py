@@ -85,7 +85,7 @@ def submit(
 def _chosen(
     out: Path, strategies: Sequence[str], scenarios: Sequence[str], data: str | None
 ) -> list[Entrant]:
-    entrants = entrants_of(read_results(out))
+    entrants = entrants_of(read_results(out, matrices=False))
     if not entrants:
         raise UserError(f"{out} has no finished runs. Use `cybercl run` first, or give --out.")
     for kind, names, name_of in (
