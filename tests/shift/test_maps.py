@@ -95,7 +95,7 @@ def test_maps_are_cached_by_what_decides_them(scenario, monkeypatch):
     first = maps(jobs=1)
     assert maps() == first and not jobs
     for path in Path(os.environ["CYBERCL_HOME"], "cache", "shift").iterdir():
-        path.write_text(path.read_text().replace("1", "2"))
+        path.write_text(path.read_text().replace("0", "7"))
     assert maps(jobs=2) == first and jobs
     assert maps("wasserstein").values != maps("wasserstein", set={"order": 1}).values
     stored = ShiftMaps.read(Path(f"{FOLDER}.json"))

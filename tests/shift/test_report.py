@@ -11,22 +11,21 @@ from cybercl.reports.report_series import Series
 from cybercl.results.boards import read_results
 
 
-class Last:
-    """Flags what lies near the last task's attacks, so it forgets."""
-
-    def __init__(self, setup):
-        self.centre = np.zeros(setup.n_features)
-
-    def learn(self, task):
-        if task.y.any():
-            self.centre = task.x[task.y > 0].mean(0)
-
-    def predict(self, x, task):
-        p = np.exp(-np.linalg.norm(x - self.centre, axis=1) / 4)
-        return np.c_[1 - p, p]
-
-
 def test_the_page_stands_alone_and_its_correlations_are_scipys(scenario, cli):
+    class Last:
+        """Flags what lies near the last task's attacks, so it forgets."""
+
+        def __init__(self, setup):
+            self.centre = np.zeros(setup.n_features)
+
+        def learn(self, task):
+            if task.y.any():
+                self.centre = task.x[task.y > 0].mean(0)
+
+        def predict(self, x, task):
+            p = np.exp(-np.linalg.norm(x - self.centre, axis=1) / 4)
+            return np.c_[1 - p, p]
+
     cybercl.run(Last, scenario, seeds=2)
     maps = cybercl.shift_maps(scenario, "cosine,wasserstein", out="results")
     cybercl.shift_maps(scenario, "cosine", attacks_only=True, out="results")
