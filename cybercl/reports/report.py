@@ -51,7 +51,7 @@ class Comparison:
 
 
 def _round_ticks(*values: Floats) -> list[float]:
-    pooled = np.concatenate(values)
+    pooled = np.concatenate([[], *values])
     return _ticks(pooled[~np.isnan(pooled)].tolist() or [0])
 
 
@@ -84,7 +84,7 @@ def report_page(
     numbers = np.arange(1.0, count + 1)
     frame = Frame(
         [*range(1, count - step // 2, step), count] if count > 1 else [1, 2],
-        _round_ticks(np.zeros(1), *(each.over_time for each in series)),
+        _round_ticks(*(each.over_time for each in series)),
     )
     return (
         templates()
@@ -98,6 +98,7 @@ def report_page(
             score=wording.heading(series[0].metric) if series else "",
             matrices=[listed(each.matrix) for each in series],
             highest=max([1, *(np.nanmax(each.matrix, initial=0) for each in series)]),
+            lowest=max(0, min([0.9, *(np.nanmin(each.matrix, initial=1) for each in series)])),
             timeline=frame,
             lines=[frame.places(numbers, each.over_time) for each in series],
             compared=compared,

@@ -64,7 +64,8 @@ def test_wasserstein_is_the_best_of_all_matchings(seed, order):
 
 
 def test_wasserstein_at_6000_rows_is_the_uncapped_solve():
-    a, b = cloud(6000, 40), cloud(6000, 40, seed=1)
+    a = cloud(6000, 40)
+    b = a[::-1] + 0.7 * cloud(6000, 40, seed=1)
     costs = ot.dist(a, b)
     exact = ot.emd2([], [], costs, numItermax=10**12) ** 0.5
     with pytest.warns(UserWarning, match="numItermax"):
