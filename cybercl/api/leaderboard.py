@@ -43,12 +43,11 @@ def open_folder(folder: Path | None, out: Path | None, rank_by: str | None) -> O
         folder = next(usual, archive.ROOT if archive.ROOT.is_dir() else Path("results"))
     if not folder.is_dir():
         raise UserError(f"There is no folder {folder}. `cybercl run` makes one of results.")
-    whole = (folder / "runs").is_dir()
-    if whole or result_files(folder):
+    whole, submissions = (folder / "runs").is_dir(), archive.submissions_folder(folder)
+    if whole or (submissions.name != archive.SUBMISSIONS and result_files(folder)):
         root, boards = folder, boards_of(read_results(folder, matrices=False), rank_by)
     else:
-        root = archive.submissions_folder(folder).parent
-        boards = ranked(archive.read_entrants(folder, rank_by), rank_by)
+        root, boards = submissions.parent, ranked(archive.read_entrants(folder, rank_by), rank_by)
     if not boards:
         raise UserError(f"{folder} has no results and no submissions. Start with `cybercl run`.")
     return Opened(boards, root, folder if whole else Path("site"))

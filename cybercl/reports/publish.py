@@ -50,8 +50,8 @@ def write_site(boards: Sequence[Board], folder: Path, out: Path) -> Path:
 def check_replaceable(path: Path) -> None:
     if path.exists() and not _is_ours(path):
         raise UserError(
-            f"{path} was not written by cybercl, and is left alone. Move it, or choose another "
-            "folder with --out."
+            f"{path} was not written by cybercl, and is left alone. Move it, or write to another "
+            "folder."
         )
 
 

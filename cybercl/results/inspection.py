@@ -11,7 +11,6 @@ from cybercl.results.archive import (
     ROOT,
     SUBMISSIONS,
     describes,
-    place_of,
     published_lock,
     submissions_folder,
 )
@@ -61,6 +60,10 @@ def inspect(path: Path, locks: dict[Path, Lock]) -> Case | Verdict:
     try:
         submission = Submission.read(path)
         case = Case(path, file_hash(path), submission, _lock(path, submission, locks))
+        if not path.absolute().match(f"{SUBMISSIONS}/{submission.place}"):
+            case.remarks.append(
+                f"On the leaderboard it belongs at {SUBMISSIONS}/{submission.place}."
+            )
         faults = [*_declaration_faults(case), *_score_faults(submission)]
     except UserError as error:
         faults = [str(error)]
@@ -84,9 +87,6 @@ def _lock(path: Path, submission: Submission, locks: dict[Path, Lock]) -> Lock:
 
 def _declaration_faults(case: Case) -> Iterator[str]:
     lock, strategy, scenario = case.lock, case.submission.strategy, case.submission.scenario
-    filed = submissions_folder(case.path).name == SUBMISSIONS
-    if filed and place_of(case.path) != case.submission.place:
-        yield f"The file belongs at {SUBMISSIONS}/{case.submission.place}."
     shipped = [each for each in recipes() if each.shipped and each.name == scenario.name]
     if shipped and lock.recipe not in [each.on(scenario.data) for each in shipped]:
         yield f"The lock was not made from the shipped recipe of {scenario.name}."

@@ -16,7 +16,7 @@ from cybercl.progress import note
 from cybercl.results.archive import SUBMISSIONS, describes, published_lock
 from cybercl.results.boards import is_summary, read_results
 from cybercl.results.entrants import Entrant, entrants_of
-from cybercl.results.submission import ENGINE, REQUIREMENT, Submission
+from cybercl.results.submission import ENGINE, MOST_BYTES, REQUIREMENT, Submission
 from cybercl.running.grid import SEEDS
 from cybercl.running.record import StrategyInfo
 from cybercl.running.scoring import metric_of, metric_specs
@@ -154,9 +154,12 @@ def _submission(entrant: Entrant, claim: Claim) -> Submission:
         "runs": runs,
     }
     try:
-        return Submission.model_validate(values)
+        submission = Submission.model_validate(values)
     except ValidationError as error:
         raise UserError(f"{_title(entrant)} cannot be submitted. {explain(error)}.") from error
+    if len(submission.to_json().encode()) > MOST_BYTES:
+        raise UserError(f"{_title(entrant)} would take more than 5 MB. Use fewer --orders.")
+    return submission
 
 
 def _kept_scores(entrant: Entrant) -> list[str]:

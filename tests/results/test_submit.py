@@ -120,6 +120,17 @@ def test_a_variant_in_several_orders_goes_the_whole_way(cli):
     assert verdicts(cli("verify", path, "--json")) == ["exact"]
 
 
+def test_the_site_stands_a_submission_with_no_scores_and_a_misleading_name(submitted, cli, edit):
+    for seed in range(5):
+        edit(submitted, "runs", seed, "scores", to={})
+    submitted.rename(submitted.with_name("seed-0.json"))
+    rows = json.loads(cli("leaderboard", "leaderboard", "--json").stdout)
+    assert [(row["strategy"], row["rank"]) for row in rows] == [
+        ("always-benign", 1),
+        ("stump", None),
+    ]
+
+
 def test_the_committed_table_can_be_checked(submitted, cli):
     cli("leaderboard", "--check", status=1)
     cli("leaderboard", "--readme")

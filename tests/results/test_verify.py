@@ -48,7 +48,6 @@ def test_honest_submissions_are_exact_and_only_the_record_says_so(finished, cli,
         (("scenario", "fingerprint"), "0" * 64, "fingerprint is unknown"),
         (("scenario", "synthetic"), False, "not described as in its lock"),
         (("scenario", "name"), "../../x", "scenario.name"),
-        (("strategy", "name"), "other", "belongs at"),
         (("strategy", "stored_rows"), 10**6, "not in the ranked track"),
         (("strategy", "parameters"), {"model": "/home/me/weights"}, "local path"),
         (("requirement",), "--index-url=x", "requirement"),
@@ -73,6 +72,7 @@ def test_what_is_no_submission_fails(cli, text):
     [
         (("runs", 1, "scores", "roc_auc"), lambda v: v + 0.005, "seed 1: roc_auc"),
         (("runs", 1, "state_bytes"), 10, "the state has"),
+        (("strategy", "name"), "other", "no strategy called other"),
         (("strategy", "stored_rows"), 5, "stored_rows is 0"),
         (("strategy", "track"), "keeps-all", "track is ranked"),
         (("strategy", "parameters", "unheard_of"), 1, "Unknown setting"),
@@ -82,7 +82,7 @@ def test_what_only_a_rerun_can_catch(submitted, cli, edit, keys, to, message):
     edit(submitted, *keys, to=to)
     cli("verify", submitted, "--static")
     assert message in cli("verify", submitted, "--record", status=1).stdout
-    assert marks(cli) == {"stump": None}
+    assert list(marks(cli).values()) == [None]
 
 
 def test_test_totals_must_be_true(submitted, cli, edit):
