@@ -84,8 +84,13 @@ def import_(
 ) -> None:
     """Store your own labelled files as a dataset.
 
-    --set takes decimal=, and dates=day-first or month-first where a file leaves them open, and the
-    reader's settings: text, ignore and keep (table), and attempted (cicflowmeter).
+    Keys for --set:
+      decimal=,         or . where a file leaves it open
+      dates=day-first   or month-first, likewise
+      keep=a,b          table: columns that are features, whatever they seem
+      text=a,b          table: columns to read as text
+      ignore=a,b        table: columns to leave out
+      attempted=benign  cicflowmeter: or attack, or drop
     """
     from cybercl.data import describing
     from cybercl.data.cards import cards

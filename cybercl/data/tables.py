@@ -168,7 +168,8 @@ class Delimited:
 
 def _count(block: bytes, character: str) -> int:
     """Several times quicker than ``bytes.count``, and it lets other threads run."""
-    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(character)))
+    pieces = np.array_split(np.frombuffer(block, np.uint8), len(block) // 2**18 + 1)
+    return sum(int(np.count_nonzero(piece == ord(character))) for piece in pieces)
 
 
 class _Recoded:

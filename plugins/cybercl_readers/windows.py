@@ -7,7 +7,11 @@ import cybercl
 
 PROTOCOLS = ("tcp", "udp", "icmp")
 _TEXT = pl.first().str.strip_chars().str.to_lowercase()
-_PROTOCOL = _TEXT.replace({"6": "tcp", "17": "udp", "1": "icmp"})
+_PROTOCOL = (
+    _TEXT.str.normalize("NFKC")
+    .str.strip_suffix(".")
+    .replace({"6": "tcp", "17": "udp", "1": "icmp"})
+)
 _PORT = pl.coalesce(
     _TEXT.str.extract("^0x(.+)").str.to_integer(base=16, strict=False).cast(pl.String),
     _TEXT.str.replace(r"[.,]0+$", ""),
