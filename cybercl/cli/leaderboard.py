@@ -47,10 +47,11 @@ def leaderboard(
         print((committed.check if check else committed.write)(folder or ROOT))
         return
     source = open_folder(folder, out, rank_by)
+    index = publish.write_site(source.boards, source.root, out or source.site)
     if json:
         options.print_json(rows_of(source.boards))
     elif latex:
         print(exports.as_latex(source.boards))
     else:
         print_boards(source.boards)
-    note(f"The site: {publish.write_site(source.boards, source.root, out or source.site)}")
+    note(f"The site: {index}")

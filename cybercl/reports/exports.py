@@ -62,7 +62,11 @@ def as_markdown(boards: Sequence[Board], introduction: str = "") -> str:
                 if entry.ranks
             ]
             heads = ["Strategy", "Mean rank", "Boards"]
-            blocks += [f"## {standings.title}", _markdown_table(heads, cells, left=1)]
+            blocks += [
+                f"## {standings.title}",
+                wording.COVERAGE,
+                _markdown_table(heads, cells, left=1),
+            ]
     for board in boards:
         scenario = board.scenario
         blocks += [f"## {_markdown(scenario.title)}", _markdown(scenario.note)]

@@ -33,6 +33,7 @@ def print_boards(boards: Sequence[Board]) -> None:
         if len(standings.boards) > 1:
             console.print(f"\n{standings.title}", style="bold")
             console.print(_standings(standings))
+            console.print(wording.COVERAGE, style="dim")
 
 
 def _print_board(console: Console, board: Board) -> None:

@@ -15,6 +15,7 @@ TRACKS: dict[Track, str] = {
     "keeps-all": "Keeps all past data (not ranked)",
 }
 TIED = "cannot be told from the leader (paired t-test, Holm-corrected, p >= 0.05)"
+COVERAGE = "Entries ranked on more boards come first."
 NOTHING = "-"
 
 

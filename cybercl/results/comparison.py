@@ -29,8 +29,9 @@ def compare(case: Case, results: Sequence[Result]) -> Verdict:
     for name in sorted(pairs[0][0].scores, key=lambda name: name != rank_by):
         claimed, true = np.array([(a.scores[name], b.scores[name]) for a, b in pairs]).T
         limit = RANKING if name == rank_by else BREAKDOWN if "/" in name else OTHER
-        text = f"Mean {name} is {true.mean():.4f} here, and {claimed.mean():.4f} was submitted."
-        if abs(true.mean() - claimed.mean()) > limit:
+        gap = claimed.mean() - true.mean()
+        text = f"Mean {name} is {true.mean():.4f} here, and {gap:+.2g} from that as submitted."
+        if abs(gap) > limit:
             faults.append(f"{text} It may differ by {limit}.")
         elif np.abs(true - claimed).max() > ROUNDING:
             moves.append(text)

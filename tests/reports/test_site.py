@@ -132,7 +132,7 @@ def mcc(tally, step, task):
 
 
 def test_submitted_text_stays_text(page):
-    assert ODD in page.inner_text("td.free >> nth=2")
+    assert ODD in page.inner_text(".author >> nth=2")
     page.click("tbody a:has-text('far-behind')")
     assert "javascript:alert(1)" in page.inner_text("main") and ODD in page.inner_text("main")
     assert page.locator("img, a[href^='javascript']").count() == 0

@@ -1,5 +1,6 @@
 import getpass
 import json
+import shutil
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -95,17 +96,23 @@ def test_the_requirement_holds_no_path_or_password(monkeypatch, origin, expected
     assert submitting._requirement(result("a", package="mine").strategy, None) == expected
 
 
-def test_the_first_submission_brings_its_lock(cli, monkeypatch, tmp_path):
-    Path("mine.toml").write_text('extends = "infil-8"\ndrop = ["Flow Duration"]\n')
-    cli("run", "--strategy", "constant", "--scenario", "mine.toml")
-    cli("submit", "--author", "A", "--scenario", "mine.toml")
-    lock = Path("leaderboard", "locks", "mine.cic-demo.lock.json")
-    assert lock.read_text() == Path(lock.name).read_text()
+def test_the_first_submission_brings_its_lock_and_later_ones_replay_it(cli, monkeypatch, tmp_path):
+    for author in ("first", "second"):
+        copy = tmp_path / author / "datasets" / "unlocked"
+        shutil.copytree(ROOT / "benchmarks" / "datasets" / "cic-demo", copy)
+        card = copy / "dataset.json"
+        card.write_text(card.read_text().replace("cic-demo", "unlocked"))
+    words = "run", "--strategy=constant", "--scenario=infil-8", "--data=unlocked"
+    monkeypatch.setenv("CYBERCL_HOME", str(tmp_path / "first"))
+    assert "Froze" in cli(*words).stderr
+    cli("submit", "--author", "A")
 
-    Path("mine.toml").unlink()
-    Path(lock.name).unlink()
-    monkeypatch.setenv("CYBERCL_HOME", str(tmp_path / "another"))
+    monkeypatch.setenv("CYBERCL_HOME", str(tmp_path / "second"))
+    assert "Froze" not in cli(*words, "--seeds=1", "--out=second").stderr
     assert verdicts(cli("verify", "leaderboard", "--json")) == ["exact"]
+    lock = Path("leaderboard", "locks", "infil-8.unlocked.lock.json")
+    lock.write_text(lock.read_text().replace('"fingerprint": "', '"fingerprint": "0'))
+    assert "another lock" in cli("submit", "--author", "A", status=2).stderr
     lock.unlink()
     assert "fingerprint is unknown" in cli("verify", "leaderboard", status=1).stdout
 
