@@ -97,8 +97,10 @@ def report_page(
             series=series,
             score=wording.heading(series[0].metric) if series else "",
             matrices=[listed(each.matrix) for each in series],
-            highest=max([1, *(np.nanmax(each.matrix, initial=0) for each in series)]),
-            lowest=max(0, min([0.9, *(np.nanmin(each.matrix, initial=1) for each in series)])),
+            highest=max([1, *(float(np.nanmax(each.matrix, initial=0)) for each in series)]),
+            lowest=max(
+                0, min([0.9, *(float(np.nanmin(each.matrix, initial=1)) for each in series)])
+            ),
             timeline=frame,
             lines=[frame.places(numbers, each.over_time) for each in series],
             compared=compared,
