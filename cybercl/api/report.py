@@ -29,9 +29,14 @@ def write_reports(
         chosen = chosen_scenarios(scenario, data)
     else:
         ran = sorted({(each.scenario.name, each.scenario.data) for each in results})
-        chosen = [open_scenario(name, on) for name, on in ran if data in (None, on)]
+        chosen = []
+        for name, on in (each for each in ran if data in (None, each[1])):
+            try:
+                chosen.append(open_scenario(name, on))
+            except UserError as error:
+                note(f"Skipped {name} on {on}. {error} --scenario also takes a recipe's path.")
     if not chosen:
-        raise UserError(f"{out} holds no such runs. Make some with `cybercl run`, or give --out.")
+        raise UserError(f"{out} holds no runs to report on. Give --scenario, or another --out.")
     return [_write_report(locked, results, metric, out, workers) for locked in chosen]
 
 

@@ -69,7 +69,7 @@ def test_score_over_time_and_forgetting_pass_over_what_is_not_measured():
 
 
 def test_without_runs_it_measures_the_shift_and_says_how_to_get_them(scenario, cli):
-    assert "no such runs" in cli("report", status=2).stderr
+    assert "no runs to report" in cli("report", status=2).stderr
     done = cli("report", "--scenario", scenario)
     page = Path(done.stdout.strip()).read_text()
     assert "holds no run" in done.stderr and "cybercl run --scenario" in page
