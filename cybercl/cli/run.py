@@ -39,10 +39,11 @@ def run(
             strategy, scenario, data, seeds, values, params, orders, device, out, workers
         )
     boards = boards_of(grid.results)
-    if json:
-        options.print_json(rows_of(boards))
-    else:
-        print_boards(boards)
-    if grid.results:
-        note(f"The leaderboard of all runs in {out}: {publish(out)}")
+    try:
+        # Files first, since a closed pipe ends the command as soon as it prints.
+        page = publish(out) if boards else None
+    finally:
+        options.print_json(rows_of(boards)) if json else print_boards(boards)
+    if page:
+        note(f"The leaderboard of all runs in {out}: {page}")
     raise_failures(grid.failures)

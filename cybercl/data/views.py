@@ -1,5 +1,7 @@
 """A dataset's rows as scenarios see them: numeric features, a label and perhaps a time."""
 
+import hashlib
+import io
 import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -70,14 +72,15 @@ def _rows(
         return frames, dataset.columns
     code = registry.source_hash(spec)
     for position, part in enumerate(parts):
-        path = home() / "cache" / "groups" / f"{digest(part.id, settings, code)[:32]}.parquet"
-        try:
-            pl.read_parquet_schema(path)
-        except (OSError, pl.exceptions.PolarsError):
-            with replacing(path) as scratch:
-                aggregate(frames[position], **settings).sink_parquet(
-                    scratch, compression="lz4", row_group_size=65_536
-                )
+        folder = home() / "cache" / "groups" / digest(part.id, settings, code)[:32]
+        # A file is named after its checksum, so a damaged one is passed over and made again.
+        sound = (each for each in folder.glob("*.parquet") if each.name == _name(each.read_bytes()))
+        if not (path := next(sound, None)):
+            packed = io.BytesIO()
+            groups = aggregate(frames[position], **settings)
+            groups.sink_parquet(packed, compression="lz4", row_group_size=65_536)
+            with replacing(path := folder / _name(packed.getvalue())) as scratch:
+                scratch.write_bytes(packed.getvalue())
         frames[position] = pl.scan_parquet(path, glob=False)
     any_part = pl.scan_parquet(dataset.path(dataset.parts[0]), glob=False)
     return frames, [
@@ -87,6 +90,10 @@ def _rows(
         for name, dtype in aggregate(any_part.head(1), **settings).collect_schema().items()
         if not name.startswith("@")
     ]
+
+
+def _name(content: bytes) -> str:
+    return f"{hashlib.sha256(content).hexdigest()[:32]}.parquet"
 
 
 def _feature(column: Column, dataset: Dataset) -> dict[str, pl.Expr]:

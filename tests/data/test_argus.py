@@ -90,8 +90,9 @@ def test_a_missing_column_is_named(read):
 def test_damaged_groups_are_made_again(read, home):
     path = lookalikes.argus_capture(Path("a.binetflow"), 200)
     rows = read(path)
-    (kept,) = (home / "cache" / "groups").iterdir()
-    kept.write_bytes(kept.read_bytes()[:100])
+    (kept,) = (home / "cache" / "groups").rglob("*.parquet")
+    content = kept.read_bytes()
+    kept.write_bytes(content[:60] + bytes(40) + content[100:])
     assert_frame_equal(read(path), rows)
     shutil.rmtree(home / "cache")
     assert_frame_equal(read(path), rows)

@@ -1,0 +1,52 @@
+"""Files that a release stored must keep opening. Add examples to formats/; never remake them."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+import cybercl
+from cybercl.data.store import Dataset
+from cybercl.results.archive import Record
+from cybercl.results.submission import Submission
+from cybercl.running.record import Result
+from cybercl.running.tuned import ParameterFile
+from cybercl.scenarios.lock import Lock
+from cybercl.shift.record import ShiftMaps
+
+FORMATS = {
+    "home/datasets/blobs/dataset.json": Dataset,
+    "home/scenarios/two.blobs.lock.json": Lock,
+    "results/runs/*/*/seed-0.json": Result,
+    "results/shift/two.blobs.json": ShiftMaps,
+    "params.json": ParameterFile,
+    "leaderboard/submissions/two.blobs/stump.json": Submission,
+    "leaderboard/verified.json": Record,
+}
+
+
+@pytest.fixture(autouse=True)
+def stored(tmp_path):
+    shutil.copytree(Path(__file__).with_name("formats") / "1", tmp_path, dirs_exist_ok=True)
+
+
+@pytest.mark.parametrize(("pattern", "model"), FORMATS.items())
+def test_a_stored_file_opens_whole_and_a_newer_one_is_refused(pattern, model):
+    [path] = Path().glob(pattern)
+    content = json.loads(path.read_text())
+    content.pop("checksum", None)
+    assert model.read(path).model_dump(mode="json", exclude_unset=True) == content
+    path.write_text(json.dumps(content | {"format": 999, "novelty": 1}))
+    with pytest.raises(cybercl.UserError, match="from a newer cybercl"):
+        model.read(path)
+
+
+def test_the_commands_use_the_stored_files(cli):
+    scenario = cybercl.load_scenario("two")
+    assert scenario.info.fingerprint.startswith("7a969d6a0814")
+    assert (len(scenario.train[0].y), scenario.train[0].y.sum()) == (60, 18)
+    assert cybercl.leaderboard("results").set_index("strategy")["mcc"]["stump"] == 1
+    assert cli("verify", "leaderboard/submissions").stdout.startswith("exact")
+    ran = cli("run", "--strategy", "stump", "--scenario", "two", "--params", "params.json")
+    assert "stump (bins=213)" in ran.stdout
