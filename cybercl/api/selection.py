@@ -19,7 +19,7 @@ Scenarios = str | os.PathLike[str] | Iterable[str | os.PathLike[str]] | None
 
 def chosen_strategies(strategy: Strategies) -> list[StrategySpec]:
     everyone = [spec.name for spec in registry.specs(StrategySpec)]
-    specs = [strategy_spec(each) for each in _items(everyone if strategy is None else strategy)]
+    specs = [strategy_spec(each) for each in items_of(everyone if strategy is None else strategy)]
     names = [spec.name for spec in specs]
     if twice := {name for name in names if names.count(name) > 1}:
         raise UserError(f"Two of the strategies are called {min(twice)!r}. Rename one.")
@@ -31,7 +31,7 @@ def chosen_scenarios(
 ) -> list[Locked]:
     """The named scenarios, or else all that suit and whose data is present."""
     if scenario is not None:
-        return [open_scenario(name, data) for name in _items(scenario)]
+        return [open_scenario(name, data) for name in items_of(scenario)]
     if data:
         open_dataset(data)
     found = []
@@ -48,7 +48,7 @@ def chosen_scenarios(
     return found
 
 
-def _items(value: Any) -> list[Any]:
+def items_of(value: Any) -> list[Any]:
     if isinstance(value, str):
         value = [word.strip() for word in value.split(",") if word.strip()]
     elif callable(value) or not isinstance(value, Iterable):

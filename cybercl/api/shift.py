@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from cybercl import registry
-from cybercl.api.selection import _items
+from cybercl.api.selection import items_of
 from cybercl.progress import note
 from cybercl.reports.publish import publish
 from cybercl.reports.shift_files import write_maps
@@ -60,5 +60,5 @@ def shift_maps(
 
 def chosen_metrics(metric: str | Iterable[str] | None) -> list[ShiftMetricSpec]:
     everyone = [spec.name for spec in registry.specs(ShiftMetricSpec)]
-    names = _items(everyone if metric is None else metric)
+    names = items_of(everyone if metric is None else metric)
     return [registry.find(ShiftMetricSpec, name) for name in names]

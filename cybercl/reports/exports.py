@@ -47,8 +47,8 @@ def as_csv(boards: Sequence[Board]) -> str:
     names = list(dict.fromkeys(name for row in rows for name in row))
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(map(_csv_cell, names or ["scenario", "data", "synthetic", "fingerprint"]))
-    writer.writerows([_csv_cell(row.get(name)) for name in names] for row in rows)
+    writer.writerow(map(csv_cell, names or ["scenario", "data", "synthetic", "fingerprint"]))
+    writer.writerows([csv_cell(row.get(name)) for name in names] for row in rows)
     return text.getvalue()
 
 
@@ -123,7 +123,7 @@ def _line(text: str) -> str:
     return printable(text).replace("\n", " ")
 
 
-def _csv_cell(value: object) -> object:
+def csv_cell(value: object) -> object:
     if isinstance(value, dict):
         return json.dumps(value)
     if not isinstance(value, str):

@@ -48,9 +48,9 @@ def scatter(board: Board, costs: Mapping[str, float], name: Callable[[float], st
     margin = max(0.3, (2 - max(logs) + min(logs)) / 2)  # The axis spans two powers of ten or more.
     first, last = min(logs) - margin, max(logs) + margin
     powers = range(math.ceil(first), math.floor(last) + 1)
-    across = _scale(first, last, Scatter.left + 4, Scatter.width - 24)
-    ticks = _ticks([row.metrics[board.rank_by].mean for row in rows])
-    up = _scale(ticks[0], ticks[-1], Scatter.bottom - 8, 14)
+    across = linear_scale(first, last, Scatter.left + 4, Scatter.width - 24)
+    ticks = ticks_for([row.metrics[board.rank_by].mean for row in rows])
+    up = linear_scale(ticks[0], ticks[-1], Scatter.bottom - 8, 14)
     dots = []
     for row, log in zip(rows, logs, strict=True):
         score = row.metrics[board.rank_by]
@@ -65,8 +65,8 @@ def scatter(board: Board, costs: Mapping[str, float], name: Callable[[float], st
 def ranges(board: Board) -> dict[str, list[float]]:
     """The ends and the middle of each row's interval, as percentages of a shared axis."""
     scores = {row.id: row.metrics[board.rank_by] for row in board.rows if row.by_seed}
-    ticks = _ticks([score.mean for score in scores.values()] or [0])
-    along = _scale(ticks[0], ticks[-1], 0, 100)
+    ticks = ticks_for([score.mean for score in scores.values()] or [0])
+    along = linear_scale(ticks[0], ticks[-1], 0, 100)
     return {key: _placed(score, along) for key, score in scores.items()}
 
 
@@ -74,11 +74,11 @@ def _placed(score: Interval, scale: Scale) -> list[float]:
     return [scale(score.mean if v is None else v) for v in (score.low, score.mean, score.high)]
 
 
-def _scale(low: float, high: float, start: float, end: float) -> Scale:
+def linear_scale(low: float, high: float, start: float, end: float) -> Scale:
     return lambda v: round(start + (end - start) * min(max((v - low) / (high - low), 0), 1), 1)
 
 
-def _ticks(values: Sequence[float]) -> list[float]:
+def ticks_for(values: Sequence[float]) -> list[float]:
     """A few round numbers that span the values."""
     low, high = min(values), max(values)
     span = max(high - low, 0.01, abs(high) / 1000)

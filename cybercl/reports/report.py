@@ -8,7 +8,7 @@ import numpy as np
 
 from cybercl.contracts import Floats
 from cybercl.reports import shift_wording, wording
-from cybercl.reports.plots import _scale, _ticks
+from cybercl.reports.plots import linear_scale, ticks_for
 from cybercl.reports.report_series import Series
 from cybercl.reports.site import templates
 from cybercl.running.scoring import listed
@@ -29,10 +29,10 @@ class Frame:
     """The ticks."""
 
     def across(self, x: float) -> float:
-        return _scale(self.xs[0], self.xs[-1], self.left + 4, self.width - 14)(x)
+        return linear_scale(self.xs[0], self.xs[-1], self.left + 4, self.width - 14)(x)
 
     def up(self, y: float) -> float:
-        return _scale(self.ys[0], self.ys[-1], self.bottom, 8)(y)
+        return linear_scale(self.ys[0], self.ys[-1], self.bottom, 8)(y)
 
     def places(self, x: Floats, y: Floats) -> list[str]:
         known = ~np.isnan(y)
@@ -52,7 +52,7 @@ class Comparison:
 
 def _round_ticks(*values: Floats) -> list[float]:
     pooled = np.concatenate([[], *values])
-    return _ticks(pooled[~np.isnan(pooled)].tolist() or [0])
+    return ticks_for(pooled[~np.isnan(pooled)].tolist() or [0])
 
 
 def comparisons(shifts: Sequence[ShiftMaps], series: Sequence[Series]) -> list[Comparison]:

@@ -10,7 +10,7 @@ from typing import Any
 from cybercl.progress import progress
 from cybercl.registry import NAME
 from cybercl.reports import shift_wording as words
-from cybercl.reports.exports import _csv_cell
+from cybercl.reports.exports import csv_cell
 from cybercl.shift.record import ShiftMaps
 from cybercl.storage import write_text
 
@@ -86,5 +86,5 @@ def _write_tables(maps: ShiftMaps, folder: Path) -> None:
 
 def _write_csv(path: Path, rows: Iterable[Iterable[object]]) -> None:
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(map(_csv_cell, row) for row in rows)
+    csv.writer(text, lineterminator="\n").writerows(map(csv_cell, row) for row in rows)
     write_text(path, text.getvalue())
