@@ -1,6 +1,5 @@
 """A strategy under test, and the made-up tasks that it is tested on."""
 
-import random
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -10,7 +9,7 @@ import numpy as np
 
 from cybercl.contracts import Features, Floats, Setup, Strategy, Task
 from cybercl.errors import RunError
-from cybercl.running.trial import checked
+from cybercl.running.trial import checked, new_strategy
 from cybercl.specs import StrategySpec
 
 FEATURES = 32
@@ -44,10 +43,8 @@ class Subject:
     def taught(self, tasks: Iterable[Task] = ()) -> Strategy:
         """A new learner, always of the same seed, that has learnt these tasks."""
         setup = Setup(FEATURES, self.n_classes, seed=0)
-        build = self.spec.load()
-        random.seed(setup.seed)  # as in a run
-        np.random.seed(setup.seed)  # noqa: NPY002
-        learner: Strategy = build(setup, **{name: self.parameters[name] for name in self.settings})
+        given = {name: self.parameters[name] for name in self.settings}
+        learner = new_strategy(self.spec.load(), setup, given)
         for task in tasks:
             learner.learn(task)
         return learner

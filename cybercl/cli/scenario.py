@@ -51,9 +51,7 @@ def new(
     shift: Annotated[
         str, Option(help="What changes: x (clusters), y (shares), xy, or attacks (one a task).")
     ] = "xy",
-    tasks: Annotated[
-        int | None, Option(min=1, max=1000, help="Default: 8, or one an attack.")
-    ] = None,
+    tasks: Annotated[int | None, Option(help="Default: 8, or one an attack.")] = None,
     out: Annotated[Path | None, Option(help="A folder for the recipe. Default: the store.")] = None,
     replace: Replace = False,
 ) -> None:

@@ -10,6 +10,8 @@ from cybercl.contracts import BENIGN
 from cybercl.errors import UserError
 
 USUALLY_BENIGN = ("normal", "legitimate", "0", "false")
+NO_LABEL = ("nan", "<na>", "#n/a")
+"""What pandas and spreadsheets write for an empty cell."""
 
 
 def respell(text: pl.Series, spelling: Callable[[str], str | None]) -> pl.Series:
@@ -30,11 +32,12 @@ class Labels:
     """The labels of one import. Of spellings that differ in letter case, the first is kept."""
 
     def __init__(self, benign: Sequence[str]) -> None:
-        self.asked = [tidy(value) for value in benign]
+        self.asked = ["" if v.casefold() in NO_LABEL else tidy(v) for v in benign]
         self.benign = {value.casefold() for value in (BENIGN, *(self.asked or USUALLY_BENIGN))}
         self.seen: dict[str, str] = {}
 
     def name(self, label: str) -> str | None:
+        label = "" if label.casefold() in NO_LABEL else label
         first = self.seen.setdefault(label.casefold(), label)
         return BENIGN if label.casefold() in self.benign else first or None
 

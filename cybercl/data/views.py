@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import re
 import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -17,6 +18,9 @@ from cybercl.errors import UserError
 from cybercl.parameters import resolve
 from cybercl.specs import ReaderSpec
 from cybercl.storage import digest, home, replacing
+
+_ENDS = re.compile("end|last|stop|^te$|^ltime$", re.IGNORECASE)
+"""A row's time is when its flow began, so such a column serves only where there is no other."""
 
 
 @dataclass(frozen=True)
@@ -47,7 +51,8 @@ def view(
     numbers = [
         values.cast(pl.Float32).alias(name) for name, values in (features | included).items()
     ]
-    time = next((column.name for column in columns if column.kind == "time"), None)
+    times = [column.name for column in columns if column.kind == "time"]
+    time = min(times, key=lambda name: bool(_ENDS.search(name)), default=None)
     frames = []
     for part, frame in zip(parts, stored, strict=True):
         has = frame.collect_schema().names()

@@ -2,7 +2,7 @@
 
 import random
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -52,12 +52,9 @@ def run_trial(frozen: Frozen, trial: Trial) -> Measured:
 
     build = trial.spec.load()
     values = resolve(build, trial.settings, repr(trial.spec.name))
-    # For strategies that draw from the global generators.
-    random.seed(trial.seed)
-    np.random.seed(trial.seed)  # noqa: NPY002
     setup = Setup(len(scenario.features), classes, trial.seed, trial.device)
     started = time.perf_counter()
-    strategy: Strategy = build(setup, **{name: values[name] for name in trial.settings})
+    strategy = new_strategy(build, setup, {name: values[name] for name in trial.settings})
     for task in scenario.train:
         strategy.learn(task)
         if trial.spec.task_aware:
@@ -73,6 +70,15 @@ def run_trial(frozen: Frozen, trial: Trial) -> Measured:
         started += time.perf_counter() - paused
     seconds = time.perf_counter() - started
     return Measured(seconds, state_bytes(strategy), machine(), *sheet.finish())
+
+
+def new_strategy(
+    build: Callable[..., Strategy], setup: Setup, given: Mapping[str, Any]
+) -> Strategy:
+    # For strategies that draw from the global generators.
+    random.seed(setup.seed)
+    np.random.seed(setup.seed)  # noqa: NPY002
+    return build(setup, **given)
 
 
 def checked(probabilities: Any, rows: int, classes: int) -> Floats:

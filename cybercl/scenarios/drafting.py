@@ -26,6 +26,8 @@ def new_recipe(
     replace: bool = False,
 ) -> Path:
     """Writes a recipe for the dataset, and returns its path."""
+    if tasks is not None and not 1 <= tasks <= 1000:
+        raise UserError(f"tasks must be from 1 to 1,000, and is {tasks}.")
     path = Path(out or own_folder(), f"{registry.check_name('scenario', name)}.toml")
     if any(each.name == name and each.shipped for each in recipes()):
         raise UserError(f"{name} is a published scenario. Choose another name.")

@@ -58,6 +58,7 @@ def freeze(name: str, recipe: Recipe, dataset: Dataset, parts: list[Part]) -> Lo
     )
     frozen = Frozen(lock, _table(source, lock))
     _refuse_leaks(frozen)
+    _refuse_unrankable(frozen)
     return lock.model_copy(
         update={
             "scenario": info.model_copy(update={"fingerprint": frozen.fingerprint()}),
@@ -96,6 +97,8 @@ def _trimmed(plan: Plan) -> Plan:
 def _table(source: Source, lock: Lock) -> Table:
     pools = lock.plan.pools.values()
     rows = np.unique(np.concatenate([getattr(pool, side) for pool in pools for side in SIDES]))
+    if not len(rows):
+        raise UserError(f"{lock.scenario.name} would have no rows. Raise its sizes in [settings].")
     if rows[-1] >= len(source):
         raise lock.mismatch("it has fewer rows")
     raw = source.values(rows, lock.features)
@@ -118,16 +121,38 @@ def _refuse_leaks(frozen: Frozen) -> None:
     if frozen.lock.plan.split == "fixed" and (both := len(np.intersect1d(train, test))):
         raise UserError(
             f"The generator {frozen.lock.recipe.generator!r} put {both:,} feature vectors on both "
-            "sides. It must take the sides from one call of Source.read."
+            "sides. It must take the sides from Source.read."
+        )
+
+
+def _refuse_unrankable(frozen: Frozen) -> None:
+    name, recipe = frozen.info.name, frozen.lock.recipe
+    labels = [frozen.table.label[rows] for rows in frozen.positions(0)["test"]]
+    needs = registry.find(MetricSpec, recipe.rank_by).needs
+    if not any(
+        (each.any() or "attacks" not in needs) and (not each.all() or "benign" not in needs)
+        for each in labels
+    ):
+        raise UserError(
+            f"No task of {name} has the test rows that {recipe.rank_by} needs "
+            f"({' and '.join(needs)}), so nothing could be ranked. Make the tasks another way, "
+            "or set 'rank_by'."
         )
 
 
 def _cautions(frozen: Frozen) -> Iterator[str]:
     positions, table = frozen.positions(0), frozen.table
     for number, rows in enumerate(positions["test"], 1):
-        if (attacks := np.count_nonzero(table.label[rows])) < FEW_ATTACKS:
-            name = frozen.info.tasks[number - 1]
-            yield f"Task {number} ({name}) has {attacks} test attacks, too few to measure."
+        task, attacks = (
+            f"Task {number} ({frozen.info.tasks[number - 1]})",
+            rows[table.label[rows] > 0],
+        )
+        if len(attacks) < FEW_ATTACKS:
+            yield f"{task} has {len(attacks)} test attacks, too few to measure."
+        elif (distinct := len(np.unique(table.vector[attacks]))) < FEW_ATTACKS:
+            yield f"{task}: its test attacks repeat only {distinct} distinct vectors."
+        if len(attacks) == len(rows):
+            yield f"{task} has no benign test rows, so MCC cannot be measured on it."
     if frozen.lock.plan.split == "time":
         train, test = (np.concatenate(positions[side]) for side in SIDES)
         again, attack = np.isin(table.vector[test], table.vector[train]), table.label[test] > 0

@@ -95,6 +95,13 @@ class Choice:
             )
         if (lock.scenario.name, lock.scenario.data) != (name, data):
             raise UserError(f"{path} is the lock of {lock.scenario.title}. Rename or remove it.")
+        used = {part.file for part in lock.parts(self.dataset)}
+        unused = [part.file for part in self.dataset.parts if part.file not in used]
+        if unused and not lock.recipe.files:
+            note(
+                f"{name} was frozen before {data} had {', '.join(unused)}, and does not use that. "
+                f"`cybercl scenario freeze {self.file.path} --replace` takes it in."
+            )
         return Locked(lock, self.dataset)
 
 

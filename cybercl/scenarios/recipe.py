@@ -9,6 +9,7 @@ from typing import Any, Literal
 from pydantic import ValidationError
 
 from cybercl import registry
+from cybercl.data.cards import cards
 from cybercl.data.store import open_dataset, present
 from cybercl.errors import UserError
 from cybercl.storage import Model, explain, home
@@ -72,7 +73,11 @@ class RecipeFile:
     def _layout(self, data: str = "") -> _Layout:
         table = _read(self.path)
         try:
-            changes = _Layout.model_validate(table).on.get(data, {})
+            plain = _Layout.model_validate(table)
+            for name in sorted(plain.on.keys() - {*plain.data}):
+                if name not in (known := {*plain.data, *cards(), *present()}):
+                    raise UserError.unknown(f"dataset in [on] of {self.path}:", name, known)
+            changes = plain.on.get(data, {})
             return _Layout.model_validate(_merged(table, changes))
         except ValidationError as error:
             raise UserError(f"{self.path} is not a valid recipe: {explain(error)}") from error

@@ -16,7 +16,7 @@ from cybercl.errors import UserError
 from cybercl.scenarios.frozen import min_max
 from cybercl.scenarios.hashing import Hashes, at_most, rounded_logs, vector_hashes
 from cybercl.scenarios.recipe import Recipe
-from cybercl.scenarios.split import FEW_VECTORS, TEST_SHARE, hashed_side, stratified_sides
+from cybercl.scenarios.split import Sides
 
 CHUNK_VALUES = 20_000_000
 """How many values are decoded at a time, which bounds memory on large files."""
@@ -108,25 +108,18 @@ class Source:
         return values
 
     def read(self, rows: Integers) -> Sample:
-        """Rows with their sides, in ascending order. Read all that a plan needs in one call.
-
-        Dropping features can make vectors on opposite sides equal. No row may change sides, so
-        such a vector keeps its rows on one side and loses those on the other.
-        """
+        """Rows with their sides, in ascending order."""
         rows = np.unique(rows)
         default = self._view.features
         names = [*default, *self._view.included]
         x = self.values(rows, names)
-        vector = vector_hashes(rounded_logs(x[:, : len(default)]))
-        test = hashed_side(vector)
-        for side, vectors in self._ranked_sides.items():
-            test[np.isin(vector, vectors)] = side
-        if self.features == default:
-            return Sample(rows, x, vector, test)
-        x = x[:, [names.index(name) for name in self.features]]
-        vector = vector_hashes(rounded_logs(x))
-        torn = np.isin(vector, np.intersect1d(vector[test], vector[~test]))
-        return Sample(rows, x, vector, test)[~torn | (test == hashed_side(vector))]
+        logs = rounded_logs(x)
+        kept = [index for index, name in enumerate(default) if name in self.features]
+        test = self._sides.of(logs[:, : len(default)], kept)
+        if self.features != names:
+            columns = [names.index(name) for name in self.features]
+            x, logs = x[:, columns], logs[:, columns]
+        return Sample(rows, x, vector_hashes(logs), test)
 
     @cached_property
     def bounds(self) -> tuple[Floats, Floats]:
@@ -139,23 +132,18 @@ class Source:
         return min_max(x, *self.bounds)
 
     @cached_property
-    def _ranked_sides(self) -> dict[bool, Hashes]:
-        """The sides of the vectors of rare labels, judged on the whole dataset."""
-        if len(self.files) < len(self._dataset.parts):
-            return Source(self._dataset, self._dataset.parts, self._recipe)._ranked_sides
-        rare = []
-        for label in self.labels:
-            seen = np.empty(0, np.uint64)
-            for block in self._blocks(self.rows_of(label), self._view.features):
-                seen = np.union1d(seen, vector_hashes(rounded_logs(block)))
-                if len(seen) >= FEW_VECTORS:
-                    break
-            else:
-                rare.append(seen)
-        if not rare:
-            return {}
-        vectors, test = np.concatenate(rare), np.concatenate(stratified_sides(rare, TEST_SHARE))
-        return {True: vectors[test], False: vectors[~test]}
+    def _sides(self) -> Sides:
+        """Judged on the whole dataset, whichever files and features the recipe takes."""
+        plain = Recipe(generator=self._recipe.generator, reader=self._recipe.reader)
+        whole = Source(self._dataset, self._dataset.parts, plain)
+
+        def logs(label: str) -> Iterator[Features]:
+            return map(rounded_logs, whole._blocks(whole.rows_of(label), whole.features))
+
+        def every() -> Iterator[Features]:
+            return map(rounded_logs, whole._blocks(np.arange(len(whole)), whole.features))
+
+        return Sides(map(logs, whole.labels), every)
 
     def _blocks(self, rows: Integers, names: Sequence[str]) -> Iterator[Features]:
         chunk, offset = CHUNK_VALUES // len(names), 0

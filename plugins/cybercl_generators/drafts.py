@@ -18,6 +18,9 @@ train_rows = 2000  # in each task; rows repeat where the data is short
 test_rows = 1000
 """
 
+Usable = dict[str, tuple[int, list[int]]]
+"""Each attack's k, and the numbers of its clusters that are large enough for a task."""
+
 
 def draft(source: Source, shift: str, tasks: int | None) -> str:
     if shift not in SHIFTS:
@@ -34,64 +37,74 @@ def draft(source: Source, shift: str, tasks: int | None) -> str:
         for label in source.labels[1:]
         if label not in attacks
     ]
-    room = {label: distinct(sample) // VECTORS_PER_CLUSTER for label, sample in attacks.items()}
-    if shift in ("x", "xy") and max(room.values()) < 2:
-        remarks.append(
-            "There is one task per attack, because the attacks have too few distinct vectors to "
-            f"cluster: {max(map(distinct, attacks.values()))} at most, where two clusters need "
-            f"{2 * VECTORS_PER_CLUSTER}."
-        )
-        shift = "attacks"
+    wanted = tasks or (max(8, len(attacks)) if shift == "xy" else 8)
+    clusters = {label: (1, [1]) for label in attacks}
+    if shift in ("x", "xy"):
+        clusters = _clusters(source, attacks, wanted, each=shift == "x")
+        if all(k == 1 for k, _ in clusters.values()):
+            remarks.append(
+                "There is one task per attack, because the attacks have too few distinct vectors "
+                f"to cluster: none gives two clusters of {VECTORS_PER_CLUSTER} or more."
+            )
+            shift = "attacks"
     if shift == "x":
-        body = _moving_clusters(room, tasks or 8)
+        body = _moving_clusters(clusters, wanted)
     elif shift == "y":
-        body = _moving_shares(list(attacks), tasks or 8)
-    elif shift == "xy":
-        body = _rotation(source, attacks, room, tasks or max(8, len(attacks)), remarks)
+        body = _moving_shares(list(attacks), wanted)
     else:
-        wanted = min(tasks or len(attacks), len(attacks))
-        body = _rotation(source, attacks, dict.fromkeys(attacks, 1), wanted, remarks)
+        wanted = min(tasks or len(attacks), len(attacks)) if shift == "attacks" else wanted
+        body = _rotation(clusters, wanted, remarks)
     comments = (textwrap.indent(textwrap.fill(remark, 78), "# ") + "\n" for remark in remarks)
     return "".join(comments) + body
 
 
-def _rotation(
-    source: Source,
-    attacks: Mapping[str, Sample],
-    room: Mapping[str, int],
-    tasks: int,
-    remarks: list[str],
-) -> str:
-    for most in range(math.ceil(tasks / len(attacks)), tasks + 1):
-        k = {label: max(min(most, room[label]), 1) for label in attacks}
-        if sum(k.values()) >= tasks or most >= max(room.values()):
-            made = (cluster(source, attacks[label], k[label]) for label in attacks)
-            possible = sum(len(usable_clusters(clusters, 2)) for clusters in made)
-            if possible >= tasks or most >= max(room.values()):
-                break
+def _clusters(source: Source, attacks: Mapping[str, Sample], tasks: int, each: bool) -> Usable:
+    """Enough clusters for the tasks, in all or of ``each`` attack, as far as the data allows."""
+    usable: Usable = {label: (1, [1]) for label in attacks}
+    least = tasks if each else max(math.ceil(tasks / len(attacks)), 2)
+    # Outliers take clusters of their own, which are too small to use, so k may have to be larger.
+    for most in (least, least + 1, 2 * least, 4 * least):
+        for label, sample in attacks.items():
+            k = min(most, distinct(sample) // VECTORS_PER_CLUSTER, 1000)
+            if k > usable[label][0] and len(usable[label][1]) < tasks:
+                numbers = usable_clusters(cluster(source, sample, k), VECTORS_PER_CLUSTER)
+                if len(numbers) > len(usable[label][1]):
+                    usable[label] = k, numbers
+        if sum(len(numbers) for _, numbers in usable.values()) >= tasks and any(
+            k > 1 for k, _ in usable.values()
+        ):
+            break
+    return usable
+
+
+def _rotation(clusters: Usable, tasks: int, remarks: list[str]) -> str:
+    possible = sum(len(numbers) for _, numbers in clusters.values())
     if possible < tasks:
         remarks.append(f"There are {possible} tasks, not {tasks}: the data has no more clusters.")
-    if tasks < len(attacks):
+    if tasks < len(clusters):
         remarks.append(f"Only the first {tasks} attacks get a task. Raise 'tasks' for the rest.")
     return (
         'generator = "rotation"  # one cluster of one attack a task; attacks take turns\n'
         f"{SIZES}tasks = {min(tasks, possible)}\n"
         f"attack_share = {ATTACK_SHARE}  # the rest is benign\n"
-        "min_vectors = 2  # skip clusters with fewer distinct vectors\n\n"
-        f"{_cluster_counts(k)}# Benign = 4  # lets the benign traffic change too\n"
+        f"min_vectors = {VECTORS_PER_CLUSTER}  # skip clusters with fewer distinct vectors\n\n"
+        f"{_cluster_counts(clusters)}# Benign = 4  # lets the benign traffic change too\n"
     )
 
 
-def _moving_clusters(room: Mapping[str, int], tasks: int) -> str:
-    k = {label: max(min(tasks, most), 1) for label, most in room.items()}
-    share = round(ATTACK_SHARE / len(k), 6)
+def _moving_clusters(usable: Usable, tasks: int) -> str:
+    share = round(ATTACK_SHARE / len(usable), 6)
     text = (
         'generator = "mixtures"  # the shares stay, and the attacks\' clusters change\n'
-        f"{SIZES}\n{_cluster_counts(k)}"
+        f"{SIZES}\n{_cluster_counts(usable)}"
     )
     for task in range(tasks):
-        clusters = {label: f"{{ {task % k[label] + 1} = 1 }}" for label in k if k[label] > 1}
-        text += _task(dict.fromkeys(k, share), first=task == 0)
+        clusters = {
+            label: f"{{ {numbers[task % len(numbers)]} = 1 }}"
+            for label, (k, numbers) in usable.items()
+            if k > 1
+        }
+        text += _task(dict.fromkeys(usable, share), first=task == 0)
         text += f"clusters = {_inline(clusters)}{'  # number = weight' if task == 0 else ''}\n"
     return text
 
@@ -113,8 +126,8 @@ def _task(shares: Mapping[str, float], first: bool) -> str:
     return f"\n[[settings.tasks]]{hint}\nattacks = {_inline(shares)}\n"
 
 
-def _cluster_counts(k: Mapping[str, int]) -> str:
-    lines = "".join(f"{_quoted(label)} = {count}\n" for label, count in k.items())
+def _cluster_counts(usable: Usable) -> str:
+    lines = "".join(f"{_quoted(label)} = {k}\n" for label, (k, _) in usable.items())
     return f'[settings.k]  # clusters of each label, or "auto"\n{lines}'
 
 

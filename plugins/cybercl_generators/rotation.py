@@ -52,8 +52,9 @@ def rotation(
 
 
 def usable_clusters(clusters: Clusters, min_vectors: int) -> list[int]:
-    members = clusters.members.items()
-    return [n for n, sample in members if distinct(sample) >= min_vectors and two_sided(sample)]
+    """A label that is not clustered at all needs only two sides."""
+    members, fewest = clusters.members.items(), min_vectors if len(clusters.merged_into) > 1 else 0
+    return [n for n, sample in members if distinct(sample) >= fewest and two_sided(sample)]
 
 
 def take_turns(usable: Mapping[str, list[int]]) -> list[tuple[str, int]]:

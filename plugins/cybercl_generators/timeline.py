@@ -13,7 +13,7 @@ def timeline(
     source: Source,
     *,
     tasks: Annotated[int, Field(ge=1, le=1000)] = 8,
-    test_share: Annotated[float, Field(gt=0, lt=1)] = 1 / 3,
+    test_share: Annotated[float, Field(ge=0.01, le=0.99)] = 1 / 3,
     max_rows: PositiveInt = 200_000,
 ) -> Plan:
     """Periods hold about equally many rows. Rows of one instant are never parted."""
@@ -24,8 +24,9 @@ def timeline(
     spans = np.split(order, cuts[1:])
     if not all(map(len, spans)):
         raise UserError(
-            f"{source.name} has too few distinct times for {tasks} periods with a training and "
-            "a test part each. Lower 'tasks'."
+            f"{source.name} has {len(np.unique(times)):,} distinct times, too few or too uneven "
+            f"for {tasks} periods with a training and a test part each. Lower 'tasks'. If the "
+            "date and the time of day are two columns, join them before importing."
         )
     pools, plans = {}, []
     for number, (train, test) in enumerate(zip(spans[::2], spans[1::2], strict=True), 1):

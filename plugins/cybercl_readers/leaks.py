@@ -7,7 +7,8 @@ import polars as pl
 import cybercl
 
 ABOUT_THE_LABEL = re.compile(
-    "label|class|attack|categor|target|malic|anomal|threat|family|scenario|verdict", re.IGNORECASE
+    "label|class|attack|categor|target|malic|anomal|threat|family|scenario|verdict|^(sub)?type$",
+    re.IGNORECASE,
 )
 ABOUT_THE_ROW = re.compile(r"(id|index|idx|seq|row|no|nr|num|number|#)\.?$", re.IGNORECASE)
 CELLS_CHECKED = 5_000_000

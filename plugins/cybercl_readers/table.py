@@ -14,12 +14,13 @@ _LAYER = "(l4|tcp|udp|ip|ipv4|ipv6|eth|arp|id)"
 _PLACE = "(ip|ipv4|ipv6|mac|addr|address|host|port|pt)"
 _CLOCK = "(time|timestamp|stamp|date|datetime|ts|epoch)"
 _EDGE = "(start|end|first|last|begin|stop)"
-_UNIT = "(ms|us|ns|sec|seconds|milliseconds|microseconds|utc|relative|seen|switched)"
+_UNIT = "(ms|us|ns|sec|seconds|milliseconds|microseconds|utc|relative|seen|switched|sysuptime)"
 IDENTIFIER = re.compile(
-    rf"{_LAYER}?{_SIDE}?(transport)?{_PLACE}{{1,2}}{_SIDE}?(number|num|no)?"
+    rf"{_LAYER}?{_SIDE}?(transport)?{_PLACE}{{1,2}}{_SIDE}?(number|num|no|int|dec)?"
     rf"|(ip|ipv6|eth){_SIDE}|id(orig|resp)[hp]|[sd][ap]|{_SIDE}(?<=...)"
     rf"|(flow|frame|event|unix|capture)?({_EDGE}|s|l)?{_CLOCK}{{1,2}}{_EDGE}?({_UNIT}|s)?"
     rf"|(flow|src2dst|dst2src|bidirectional)?{_EDGE}{_UNIT}{{1,2}}"
+    rf"|(t|date|dateflow){_EDGE}(seen)?|te|(created|updated|received)at|unixn?secs"
     r"|(flow|session|conn|connection|community|event|record|u|uu|gu)id"
     r"|index|idx|row(id|no|num|number)?|(index)?level0|no"
 )
@@ -67,7 +68,9 @@ class Table:
         kind: Literal["number", "text"] = "number" if share >= 0.5 else "text"
         if cybercl.squash(name) in self.keep:
             return cybercl.Column(name=name, kind=kind)
-        if (kind == "text" or ABOUT_TIME.search(key)) and cybercl.is_time(filled):
+        if (kind == "text" or ABOUT_TIME.search(key) or _like_a_clock(filled)) and cybercl.is_time(
+            filled
+        ):
             return cybercl.Column(name=name, kind="time", role="identifier")
         if share < 1 and _mostly(filled, ADDRESS):
             return cybercl.Column(name=name, kind="address", role="identifier")
@@ -83,7 +86,7 @@ class Table:
         if cybercl.BENIGN not in labels and len(labels) > 1:
             raise cybercl.UserError(
                 "Say which label marks harmless rows: --benign VALUE. "
-                f"The labels are: {', '.join(labels[:40])}."
+                f"The labels are: {', '.join(labels[:40])}. If they have none, say --benign ''."
             )
         features = [column for column in features if cybercl.squash(column.name) not in self.keep]
         numeric = [column.name for column in features if column.kind == "number"]
@@ -101,6 +104,12 @@ def _numeric_share(cells: pl.Series) -> float:
     if share is None:
         return 1
     return 0.5 if share < 0.5 and cells.n_unique() > 10 and _mostly(cells, WITH_UNIT) else share
+
+
+def _like_a_clock(cells: pl.Series) -> bool:
+    """Large numbers that differ by little, as Unix times within a year or two do."""
+    numbers = cells.cast(pl.Float64, strict=False).drop_nulls().to_numpy()
+    return bool(len(numbers) and 0.97 * numbers.max() < numbers.min() < numbers.max())
 
 
 def _mostly(cells: pl.Series, pattern: str) -> bool:

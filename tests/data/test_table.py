@@ -6,6 +6,7 @@ import pytest
 
 import cybercl
 from cybercl.data.store import open_dataset
+from cybercl.data.views import view
 
 ROWS = 200
 
@@ -148,3 +149,19 @@ def test_labels(read, column, cells, settings, labels):
 def test_what_cannot_be_guessed_is_asked_for(read, text, settings, message):
     with pytest.raises(cybercl.UserError, match=message):
         read(text, **settings)
+
+
+def test_times_under_any_name_and_coded_attack_types_are_not_features():
+    lines = ["size,received,end_time,start_time,type,label"]
+    for row in range(60):
+        start, kind = 1_700_000_000 + row * 37 % 61, row % 3
+        label = "NaN" if row == 7 else "bad" if kind else "normal"
+        lines.append(f"{row % 7},{start + 9},{start + 500},{start},{kind},{label}")
+    Path("flows.csv").write_text("\n".join(lines))
+    dataset = cybercl.import_data("ours", ["flows.csv"], ignore="received")
+    assert dataset.labels == {"bad": 39, "Benign": 20}
+    assert (
+        view(dataset, dataset.parts).frames[0].collect()["@time"].dt.epoch("s")[0] == 1_700_000_000
+    )
+    dataset = cybercl.import_data("ours", ["flows.csv"], replace=True)
+    assert view(dataset, dataset.parts).features == ["size"]

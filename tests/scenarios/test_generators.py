@@ -117,15 +117,25 @@ def test_labels_of_two_vectors_get_one_on_each_side():
         assert len(train.y) + len(test.y) == 4 + 200 // 8
 
 
-def test_dropping_features_neither_leaks_nor_moves_a_row_across():
-    dataset(blobs().with_columns(pl.col("a", "b", "c").round()))
-    text = 'generator = "mixtures"\nsettings.tasks = [{ attacks = { scan = 0.3 } }]\n'
-    whole = frozen(text).lock.plan.pools
-    scenario = cybercl.load_scenario(path := recipe(text + 'drop = ["d"]', "less"))
-    assert scenario.features == ["a", "b", "c"]
-    assert not set(map(bytes, scenario.train[0].x)) & set(map(bytes, scenario.test[0].x))
-    for name, pool in choose(path).open().lock.plan.pools.items():
-        assert set(pool.train) < set(whole[name].train) and set(pool.test) < set(whole[name].test)
+def test_dropping_features_loses_no_row_and_keeps_a_vector_on_one_side_everywhere():
+    alike = (
+        pl.when(pl.col("kind") == "normal")
+        .then(pl.int_range(pl.len()) + 999)
+        .otherwise(pl.col("a").round())
+    )
+    dataset(blobs().with_columns(pl.col("b", "c").round(), a=alike))
+    text = 'generator = "mixtures"\nsettings.tasks = [{ attacks = { KIND = 0.3 } }]\n'
+    whole = frozen(text.replace("KIND", "scan")).lock.plan.pools
+    train, test = set(), set()
+    for kind, rows in (("scan", 450), ("flood", 300)):
+        less = choose(recipe(text.replace("KIND", kind) + 'drop = ["d"]', kind)).open().load()
+        assert less.lock.features == ["a", "b", "c"]
+        assert sum(map(len, less.pools[kind].values())) == rows
+        train.update(map(bytes, less.table.logs[less.pools[kind]["train"]]))
+        test.update(map(bytes, less.table.logs[less.pools[kind]["test"]]))
+        # The benign vectors stay distinct, so none has a reason to move.
+        assert less.lock.plan.pools["Benign"].test.tolist() == whole["Benign"].test.tolist()
+    assert train and test and not train & test
 
 
 def dated(frame):

@@ -46,6 +46,8 @@ def test_attacks_with_few_vectors_get_a_task_each_and_a_reason(cli):
         (TASK + 'rank_by = "mc"', "Did you mean 'mcc'"),
         (TASK + 'classes = "many"', "'binary' or 'types'"),
         (TASK + 'extends = "mine"', "extends itself"),
+        (TASK + "[on.our]", "Did you mean 'ours'"),
+        (TASK.replace("0.3", "1"), "nothing could be ranked"),
         (TASK + "oops", "not valid TOML"),
         (TASK.replace("scan", "scam"), "Did you mean 'scan'"),
         (TASK.replace("attacks", "attack"), "Did you mean 'attacks'"),
@@ -126,3 +128,21 @@ def test_three_commands_on_can_frames(cli, real_data):
     assert {row["strategy"] for row in json.loads(cli(*run).stdout)} == {"b-ella", "constant"}
     scenario = cybercl.load_scenario("iov-5")
     assert len(scenario.train) == 5 and len(scenario.features) == 9
+
+
+@pytest.mark.parametrize("shift", ["x", "xy"])
+def test_a_draft_makes_no_task_of_outliers(cli, shift):
+    far = pl.DataFrame({"a": [1e4 + n for n in range(6)], "b": 0.0, "c": 0.0, "d": 30.0})
+    dataset(pl.concat([blobs({"normal": 600, "scan": 450}), far.with_columns(kind=pl.lit("scan"))]))
+    cli("scenario", "new", "tails", "--data", "ours", "--shift", shift, "--tasks", 3)
+    tasks = cybercl.load_scenario("tails").train
+    assert len(tasks) == 3
+    assert min(len(set(map(bytes, task.x[task.y > 0]))) for task in tasks) >= 15
+
+
+def test_files_added_after_freezing_are_named(cli):
+    dataset(blobs())
+    cli("scenario", "freeze", path := recipe(TASK))
+    blobs(seed=1).write_csv("more.csv")
+    cybercl.import_data("ours", ["ours.csv", "more.csv"], label="kind", replace=True)
+    assert "before ours had more.csv" in cli("scenario", "show", path).stderr
