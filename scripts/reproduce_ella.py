@@ -3,6 +3,7 @@
 Alone, it prints the section: python scripts/reproduce_ella.py [landminedata.mat]
 """
 
+import math
 import sys
 import tempfile
 from pathlib import Path
@@ -24,6 +25,8 @@ TABLE_1 = {
     "ella": (0.250, 0.000, 0.625),
     "stl": (0.002, 0.000, 0.501),
 }
+SETTINGS = {"k": 2, "mu": math.exp(-12), "lam": math.exp(-10), "ridge": math.exp(-5)}
+"""Pinned, since the strategies' defaults are tuned on other data."""
 PUBLISHED_AUC = {"ella": 0.778, "stl": 0.764}
 
 
@@ -31,7 +34,7 @@ def botnet_scores() -> dict[str, dict[str, float]]:
     """Each strategy's leaderboard row on the real captures."""
     with tempfile.TemporaryDirectory() as out:
         board = cybercl.run(
-            strategy=list(TABLE_1), scenario="botnet-2", data="ctu-13", seeds=SPLITS, out=out
+            list(TABLE_1), "botnet-2", data="ctu-13", seeds=SPLITS, set=SETTINGS, out=out
         )
     return {row["strategy"]: row for row in board.to_dict("records")}
 
@@ -51,8 +54,11 @@ def landmine_auc(path: Path) -> dict[str, list[float]]:
             for x, y in (fields[index] for index in order)
         ]
         setup = cybercl.Setup(n_features=fields[0][0].shape[1], n_classes=2, seed=seed)
-        for name, method in ("ella", Ella), ("stl", Stl):
-            learner = method(setup, base="logistic")
+        learners = {
+            "ella": Ella(setup, base="logistic", **SETTINGS),
+            "stl": Stl(setup, base="logistic", ridge=SETTINGS["ridge"]),
+        }
+        for name, learner in learners.items():
             for index, (x, _, y, _) in enumerate(halves):
                 learner.learn(cybercl.Task(index, x, y))
             areas = [
@@ -82,7 +88,8 @@ def botnet_part(scores: dict[str, dict[str, float]]) -> str:
     return f"""\
 Table 1 of Kozik, Choraś and Keller, beside `botnet-2` on the real CTU-13 captures. Ours are means
 with 95% intervals over {SPLITS} seeds, each with its own even, stratified split. The strategies run
-with their defaults: a linear base learner, k = 2 and a ridge of e⁻⁵.
+with a linear base learner, k = 2, μ = e⁻¹², λ = e⁻¹⁰ and a ridge of e⁻⁵, not with their
+[tuned defaults](tuning.md#the-built-in-defaults).
 
 {lines}
 

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pytest
 import typer
-from made import register
 
 from cybercl.cli.main import app
+from made import register
 
 ROOT = Path(__file__).parents[1]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])

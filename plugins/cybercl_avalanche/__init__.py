@@ -32,4 +32,5 @@ def cybercl_strategies() -> Iterator[cybercl.StrategySpec]:
             summary=summary,
             stored_rows=stored_rows,
             multiclass=True,
+            tuning_trials=24,
         )

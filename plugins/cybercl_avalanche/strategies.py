@@ -28,12 +28,12 @@ class OnFlatMLP(Adapter):
 
 
 class Naive(OnFlatMLP):
-    def __init__(self, setup: Setup, *, lr: LearningRate = 1e-3, **rest: Any) -> None:
+    def __init__(self, setup: Setup, *, lr: LearningRate = 0.0019, **rest: Any) -> None:
         super().__init__(setup, lr=lr, **rest)
 
 
 class Frozen(OnFlatMLP):
-    def __init__(self, setup: Setup, *, lr: LearningRate = 1e-3, **rest: Any) -> None:
+    def __init__(self, setup: Setup, *, lr: LearningRate = 0.0828, **rest: Any) -> None:
         super().__init__(setup, lr=lr, **rest)
 
     def train(self, rows: Rows) -> None:
@@ -49,8 +49,8 @@ class EWC(OnFlatMLP):
         self,
         setup: Setup,
         *,
-        lr: LearningRate = 1e-3,
-        ewc_lambda: Annotated[NonNegativeFloat, Tune(1e-1, 1e8, log=True)] = 1e5,
+        lr: LearningRate = 0.000609,
+        ewc_lambda: Annotated[NonNegativeFloat, Tune(1e-1, 1e8, log=True)] = 54800.0,
         **rest: Any,
     ) -> None:
         self.plugin = penalties.SummedEWC(ewc_lambda)
@@ -67,9 +67,9 @@ class MAS(OnFlatMLP):
         self,
         setup: Setup,
         *,
-        lr: LearningRate = 1e-3,
-        mas_lambda: Annotated[NonNegativeFloat, Tune(1e-4, 1e3, log=True)] = 1.0,
-        alpha: Annotated[float, Field(ge=0, le=1), Tune(0, 1)] = 0.5,
+        lr: LearningRate = 0.00149,
+        mas_lambda: Annotated[NonNegativeFloat, Tune(1e-4, 1e3, log=True)] = 0.573,
+        alpha: Annotated[float, Field(ge=0, le=1), Tune(0, 1)] = 0.0592,
         **rest: Any,
     ) -> None:
         self.plugin = penalties.DirectMAS(mas_lambda, alpha)
@@ -86,9 +86,9 @@ class SI(OnFlatMLP):
         self,
         setup: Setup,
         *,
-        lr: LearningRate = 1e-3,
-        si_lambda: Annotated[NonNegativeFloat, Tune(1e-1, 1e6, log=True)] = 1e3,
-        eps: Annotated[PositiveFloat, Tune(1e-7, 1, log=True)] = 1e-3,
+        lr: LearningRate = 0.000743,
+        si_lambda: Annotated[NonNegativeFloat, Tune(1e-1, 1e6, log=True)] = 35.6,
+        eps: Annotated[PositiveFloat, Tune(1e-7, 1, log=True)] = 0.819,
         **rest: Any,
     ) -> None:
         self.plugin = penalties.MendedSI(si_lambda, eps)
@@ -105,9 +105,9 @@ class LwF(OnFlatMLP):
         self,
         setup: Setup,
         *,
-        lr: LearningRate = 1e-3,
-        alpha: Annotated[NonNegativeFloat, Tune(1e-2, 1e2, log=True)] = 1.0,
-        temperature: Annotated[PositiveFloat, Tune(0.5, 10, log=True)] = 2.0,
+        lr: LearningRate = 0.000453,
+        alpha: Annotated[NonNegativeFloat, Tune(1e-2, 1e2, log=True)] = 0.0104,
+        temperature: Annotated[PositiveFloat, Tune(0.5, 10, log=True)] = 7.43,
         **rest: Any,
     ) -> None:
         self.alpha, self.temperature = alpha, temperature
@@ -124,7 +124,7 @@ class WithMemory(OnFlatMLP):
 
 
 class Replay(WithMemory):
-    def __init__(self, setup: Setup, *, lr: LearningRate = 1e-3, **rest: Any) -> None:
+    def __init__(self, setup: Setup, *, lr: LearningRate = 0.00438, **rest: Any) -> None:
         super().__init__(setup, lr=lr, **rest)
 
     def make_strategy(self, **common: Any) -> Any:
@@ -133,7 +133,7 @@ class Replay(WithMemory):
 
 
 class BalancedReplay(WithMemory):
-    def __init__(self, setup: Setup, *, lr: LearningRate = 1e-3, **rest: Any) -> None:
+    def __init__(self, setup: Setup, *, lr: LearningRate = 0.00443, **rest: Any) -> None:
         super().__init__(setup, lr=lr, **rest)
 
     def make_strategy(self, **common: Any) -> Any:
@@ -148,9 +148,9 @@ class DER(WithMemory):
         self,
         setup: Setup,
         *,
-        lr: LearningRate = 1e-3,
-        alpha: Annotated[NonNegativeFloat, Tune(1e-4, 10, log=True)] = 0.1,
-        beta: Annotated[NonNegativeFloat, Tune(1e-2, 10, log=True)] = 0.5,
+        lr: LearningRate = 0.00271,
+        alpha: Annotated[NonNegativeFloat, Tune(1e-4, 10, log=True)] = 0.0517,
+        beta: Annotated[NonNegativeFloat, Tune(1e-2, 10, log=True)] = 2.45,
         **rest: Any,
     ) -> None:
         self.alpha, self.beta = alpha, beta
@@ -169,7 +169,7 @@ class DER(WithMemory):
 class ERACE(WithMemory):
     """Caccia et al. 2022."""
 
-    def __init__(self, setup: Setup, *, lr: LearningRate = 1e-3, **rest: Any) -> None:
+    def __init__(self, setup: Setup, *, lr: LearningRate = 0.00431, **rest: Any) -> None:
         super().__init__(setup, lr=lr, **rest)
 
     def make_strategy(self, **common: Any) -> Any:
@@ -191,8 +191,8 @@ class AGEM(WithMemory):
         self,
         setup: Setup,
         *,
-        lr: LearningRate = 1e-3,
-        sample_size: Annotated[PositiveInt, Tune(16, 500, log=True)] = 64,
+        lr: LearningRate = 0.00156,
+        sample_size: Annotated[PositiveInt, Tune(16, 500, log=True)] = 466,
         **rest: Any,
     ) -> None:
         self.sample_size = sample_size
@@ -206,7 +206,7 @@ class AGEM(WithMemory):
 class GDumb(WithMemory):
     """Prabhu et al. 2020."""
 
-    def __init__(self, setup: Setup, *, lr: LearningRate = 1e-3, **rest: Any) -> None:
+    def __init__(self, setup: Setup, *, lr: LearningRate = 0.0075, **rest: Any) -> None:
         super().__init__(setup, lr=lr, **rest)
 
     def make_strategy(self, **common: Any) -> Any:
@@ -216,7 +216,7 @@ class GDumb(WithMemory):
 
 
 class Cumulative(OnFlatMLP):
-    def __init__(self, setup: Setup, *, lr: LearningRate = 1e-3, **rest: Any) -> None:
+    def __init__(self, setup: Setup, *, lr: LearningRate = 0.00431, **rest: Any) -> None:
         super().__init__(setup, lr=lr, **rest)
 
     def make_strategy(self, **common: Any) -> Any:
@@ -239,7 +239,7 @@ class Retrained(OnFlatMLP):
 
 
 class Joint(Retrained):
-    def __init__(self, setup: Setup, *, lr: LearningRate = 1e-3, **rest: Any) -> None:
+    def __init__(self, setup: Setup, *, lr: LearningRate = 0.00187, **rest: Any) -> None:
         self.rows: Rows | None = None
         super().__init__(setup, lr=lr, **rest)
 
@@ -251,7 +251,7 @@ class Joint(Retrained):
 class JointPool(Retrained):
     """Lian et al.'s "Joint Learning": the tasks so far share a pool the size of the largest."""
 
-    def __init__(self, setup: Setup, *, lr: LearningRate = 1e-3, **rest: Any) -> None:
+    def __init__(self, setup: Setup, *, lr: LearningRate = 0.014, **rest: Any) -> None:
         self.pool = memories.TaskMemory(0)
         super().__init__(setup, lr=lr, **rest)
 

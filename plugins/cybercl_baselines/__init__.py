@@ -18,6 +18,7 @@ def cybercl_strategies() -> Iterator[cybercl.StrategySpec]:
         "stump",
         "cybercl_baselines.stump:Stump",
         summary="One threshold on one feature, which exposes shortcuts",
+        tuning_trials=24,
     )
     yield cybercl.StrategySpec(
         "trees",
@@ -25,10 +26,12 @@ def cybercl_strategies() -> Iterator[cybercl.StrategySpec]:
         summary="A forest refitted on the task and a balanced memory",
         stored_rows="memory",
         multiclass=True,
+        tuning_trials=24,
     )
     yield cybercl.StrategySpec(
         "analytic",
         "cybercl_baselines.analytic:Analytic",
         summary="Class-balanced ridge on random features, from running sums",
         multiclass=True,
+        tuning_trials=24,
     )

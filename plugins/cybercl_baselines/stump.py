@@ -18,7 +18,7 @@ class Stump:
         self,
         setup: Setup,
         *,
-        bins: Annotated[int, Field(ge=2, le=65_536), Tune(32, 1024, log=True)] = 256,
+        bins: Annotated[int, Field(ge=2, le=65_536), Tune(32, 1024, log=True)] = 213,
     ) -> None:
         # Features are standardised, so the thresholds lie closest together near zero.
         self.thresholds = np.sinh(np.linspace(-1, 1, bins + 1)[1:-1] * np.arcsinh(REACH))

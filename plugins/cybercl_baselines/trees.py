@@ -17,9 +17,9 @@ class Trees:
         setup: Setup,
         *,
         memory: Annotated[int, Field(ge=0)] = 500,
-        trees: Annotated[int, Field(ge=1), Tune(10, 60)] = 30,
-        feature_share: Annotated[float, Field(gt=0, le=1), Tune(0.05, 0.6, log=True)] = 0.2,
-        leaf_rows: Annotated[int, Field(ge=1), Tune(1, 8, log=True)] = 1,
+        trees: Annotated[int, Field(ge=1), Tune(10, 60)] = 51,
+        feature_share: Annotated[float, Field(gt=0, le=1), Tune(0.05, 0.6, log=True)] = 0.585,
+        leaf_rows: Annotated[int, Field(ge=1), Tune(1, 8, log=True)] = 5,
     ) -> None:
         self.n_classes, self.memory = setup.n_classes, memory
         self.rng = np.random.default_rng(setup.seed)

@@ -14,9 +14,10 @@ def cybercl_strategies() -> Iterator[cybercl.StrategySpec]:
         ("stl", "Stl", "A separate model for each task"),
     ]:
         target = f"cybercl_ella.strategies:{learner}"
-        yield cybercl.StrategySpec(name, target, summary=summary, task_aware=True)
+        yield cybercl.StrategySpec(name, target, summary=summary, task_aware=True, tuning_trials=24)
     yield cybercl.StrategySpec(
         "b-ella-blind",
         "cybercl_ella.blind:BlindElla",
         summary="B-ELLA that infers each row's task from running statistics",
+        tuning_trials=24,
     )

@@ -1,14 +1,14 @@
 """B-ELLA for a detector that is not told the task: it infers the task of each row."""
 
 import math
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
 from pydantic import Field
 from scipy.special import softmax
 
 from cybercl import Features, Floats, Probabilities, Setup, Task, Tune
-from cybercl_ella.strategies import BalancedElla, Ridge
+from cybercl_ella.strategies import BalancedElla, Penalty, Ridge
 from cybercl_ella.task_model import Base, attack_probability, with_constant
 
 CHUNK = 2048
@@ -63,13 +63,14 @@ class BlindElla(BalancedElla):
         setup: Setup,
         *,
         base: Base = "logistic",
-        ridge: Ridge = 1e-4,
-        k: Annotated[int, Field(ge=1, le=64), Tune(4, 16)] = 8,
-        caution: Annotated[float, Field(ge=0), Tune(0.4, 1.2)] = 0.8,
-        variance_floor: Annotated[float, Field(gt=0), Tune(1e-5, 1e-1, log=True)] = 1e-3,
-        **rest: Any,
+        ridge: Ridge = 4.59e-05,
+        k: Annotated[int, Field(ge=1, le=64), Tune(4, 16)] = 11,
+        caution: Annotated[float, Field(ge=0), Tune(0.4, 1.2)] = 0.711,
+        variance_floor: Annotated[float, Field(gt=0), Tune(1e-5, 1e-1, log=True)] = 0.00871,
+        mu: Penalty = 4.22e-07,
+        lam: Penalty = 4.89e-08,
     ) -> None:
-        super().__init__(setup, base=base, ridge=ridge, k=k, **rest)
+        super().__init__(setup, base=base, ridge=ridge, k=k, mu=mu, lam=lam)
         self.caution = caution
         self.router = Router(setup.n_features, variance_floor)
 

@@ -1,6 +1,5 @@
 """The four methods of the B-ELLA paper's Table 1. Each is told the task of a test row."""
 
-import math
 from typing import Annotated, Any
 
 import numpy as np
@@ -14,16 +13,13 @@ Rank = Annotated[int, Field(ge=1, le=64), Tune(1, 12)]
 Ridge = Annotated[float, Field(gt=0), Tune(1e-5, 1, log=True)]
 Penalty = Annotated[float, Field(gt=0), Tune(1e-8, 1e-1, log=True)]
 
-# The settings that reproduce the papers' figures.
-RIDGE, MU, LAMBDA = math.exp(-5), math.exp(-12), math.exp(-10)
-
 
 class Stl:
     """Single-task learning: each task has a model, and they share nothing."""
 
     balanced = False
 
-    def __init__(self, setup: Setup, *, base: Base = "linear", ridge: Ridge = RIDGE) -> None:
+    def __init__(self, setup: Setup, *, base: Base = "linear", ridge: Ridge = 4.09e-05) -> None:
         self.base, self.ridge = base, ridge
         self.models: dict[int, TaskModel] = {}
 
@@ -48,12 +44,13 @@ class Ella(Stl):
         self,
         setup: Setup,
         *,
-        k: Rank = 2,
-        mu: Penalty = MU,
-        lam: Penalty = LAMBDA,
+        k: Rank = 9,
+        mu: Penalty = 3.56e-05,
+        lam: Penalty = 1.56e-05,
+        ridge: Ridge = 4.51e-05,
         **rest: Any,
     ) -> None:
-        super().__init__(setup, **rest)
+        super().__init__(setup, ridge=ridge, **rest)
         self.basis = Basis(setup.n_features + 1, k, mu, lam, setup.seed)
 
     def learn(self, task: Task) -> None:
@@ -68,6 +65,21 @@ class Ella(Stl):
 class BalancedStl(Stl):
     balanced = True
 
+    def __init__(self, setup: Setup, *, ridge: Ridge = 0.00555, **rest: Any) -> None:
+        super().__init__(setup, ridge=ridge, **rest)
+
 
 class BalancedElla(Ella):
     balanced = True
+
+    def __init__(
+        self,
+        setup: Setup,
+        *,
+        k: Rank = 11,
+        mu: Penalty = 0.000538,
+        lam: Penalty = 2.01e-07,
+        ridge: Ridge = 0.00129,
+        **rest: Any,
+    ) -> None:
+        super().__init__(setup, k=k, mu=mu, lam=lam, ridge=ridge, **rest)

@@ -9,6 +9,8 @@ from cybercl import Setup, Task
 from cybercl_ella.strategies import BalancedElla, BalancedStl, Ella, Stl
 
 SETUP = Setup(n_features=4, n_classes=2, seed=0)
+RIDGE = np.exp(-5)
+PINNED = {"lam": np.exp(-10), "ridge": RIDGE}
 METHODS = [Stl, BalancedStl, Ella, BalancedElla]
 
 
@@ -63,8 +65,8 @@ def test_the_basis_minimises_equation_4(base, indices):
 
 @pytest.mark.parametrize("mu", [1e-4, 0.05, 0.3])
 def test_a_code_minimises_equation_3(mu):
-    basis = taught(BalancedElla(SETUP, k=3, mu=mu), map(task, range(3))).basis
-    model = taught(BalancedStl(SETUP), [task(7)]).models[7]
+    basis = taught(BalancedElla(SETUP, k=3, mu=mu, **PINNED), map(task, range(3))).basis
+    model = taught(BalancedStl(SETUP, ridge=RIDGE), [task(7)]).models[7]
 
     def equation_3(parts):  # s is split into its positive and negative part, to be smooth
         gap = model.theta - basis.columns @ (parts[:3] - parts[3:])
@@ -82,7 +84,8 @@ def test_a_column_that_no_task_uses_is_drawn_again():
 
 def test_with_no_more_tasks_than_columns_nothing_is_shared():
     tasks = [task(0), task(1)]
-    ella, stl = taught(BalancedElla(SETUP), tasks), taught(BalancedStl(SETUP), tasks)
+    ella = taught(BalancedElla(SETUP, k=2, mu=np.exp(-12), **PINNED), tasks)
+    stl = taught(BalancedStl(SETUP, ridge=RIDGE), tasks)
     for index in 0, 1:
         assert ella.theta(index) == pytest.approx(stl.theta(index), abs=1e-3)
 

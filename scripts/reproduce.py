@@ -1,0 +1,24 @@
+"""Writes docs/reproduction.md: python scripts/reproduce.py RESULTS [landminedata.mat]"""
+
+import sys
+from pathlib import Path
+
+import reproduce_ella
+import reproduce_shift
+
+HEAD = """\
+# Reproduction
+
+Our figures beside the published ones. This page is generated, from the folder of real data that
+[the reference leaderboard](../CONTRIBUTING.md#the-reference-leaderboard) uses:
+
+```console
+$ make reproduction DATA=FOLDER
+```
+"""
+
+if __name__ == "__main__":
+    landmine = next((path for path in map(Path, sys.argv[2:]) if path.is_file()), None)
+    sections = [HEAD, reproduce_shift.section(Path(sys.argv[1])), reproduce_ella.section(landmine)]
+    page = Path(__file__).parents[1] / "docs" / "reproduction.md"
+    page.write_text("\n".join(sections), encoding="utf-8")
