@@ -79,7 +79,7 @@ class GeneratorSpec(Spec):
     draft: str | None = None
     """A function ``(source, shift, tasks) -> str`` that writes a first recipe's settings."""
     curves: str | None = None
-    """A function ``(source, settings, labels) -> list[ClusterCurves]``, for ``scenario clusters``."""
+    """A function ``(source, settings, labels) -> list[ClusterCurves]``."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,11 +8,11 @@ Every step is a fresh process, so its start-up counts. Ours includes the file's 
 import argparse
 import os
 import shutil
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
+
+from timing import launch
 
 TESTS = Path(__file__).parents[1] / "tests"
 CYBERCL = "from cybercl.cli.main import main; main()"
@@ -58,14 +58,8 @@ for path in sys.argv[1:]:
 
 def run(code, *words):
     """Seconds, CPU seconds and peak megabytes."""
-    start = time.perf_counter()
-    process = subprocess.Popen(
-        [sys.executable, "-c", code, *map(str, words)], stdout=subprocess.DEVNULL
-    )
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"Failed: {code} {words}")
-    return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+    done = launch(sys.executable, "-c", code, *map(str, words))
+    return done.seconds, done.cpu_seconds, done.peak_mb
 
 
 def report(job, ours, peer):

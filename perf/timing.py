@@ -18,6 +18,7 @@ class Finished:
     output: str
     seconds: float
     peak_mb: float
+    cpu_seconds: float
 
     @property
     def runs(self):
@@ -38,7 +39,9 @@ def launch(*command, threads=None):
         errors.seek(0)
         if status:
             sys.exit(errors.read())
-        return Finished(output.read(), seconds, usage.ru_maxrss / 1024)
+        return Finished(
+            output.read(), seconds, usage.ru_maxrss / 1024, usage.ru_utime + usage.ru_stime
+        )
 
 
 def apart(function, *arguments):

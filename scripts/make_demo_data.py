@@ -14,6 +14,7 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+from reproduce_shift import TABLE_1
 from sklearn.cluster import KMeans
 from sklearn.preprocessing import minmax_scale
 
@@ -24,23 +25,7 @@ from cybercl.data.store import MANIFEST, open_dataset
 from cybercl.data.views import view
 
 TARGET = Path(__file__).parents[1] / "benchmarks" / "datasets"
-CLUSTERS = {  # Table 1 of Lian et al.
-    BENIGN: 8,
-    "Bot": 4,
-    "Brute Force -Web": 5,
-    "Brute Force -XSS": 5,
-    "FTP-BruteForce": 5,
-    "SSH-Bruteforce": 2,
-    "DoS attacks-SlowHTTPTest": 8,
-    "DoS attacks-Hulk": 6,
-    "DDoS attacks-LOIC-HTTP": 4,
-    "DoS attacks-GoldenEye": 5,
-    "DoS attacks-Slowloris": 6,
-    "DDOS attack-HOIC": 2,
-    "DDOS attack-LOIC-UDP": 2,
-    "Infilteration": 8,
-    "SQL Injection": 6,
-}
+CLUSTERS = {BENIGN: 8, **TABLE_1}
 BENIGN_ROWS, ROWS_A_CLUSTER, FEWEST_ROWS = 14_000, 250, 120
 JITTER = 0.04
 """Spread added to the logarithms of timings, since some real clusters hold a single vector."""

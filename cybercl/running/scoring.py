@@ -10,7 +10,6 @@ import numpy as np
 
 from cybercl import registry
 from cybercl.contracts import Counts, Flags, Floats, Outcome, Truth
-from cybercl.errors import UserError
 from cybercl.running.record import Tally
 from cybercl.specs import MetricSpec
 
@@ -47,7 +46,7 @@ class Scoresheet:
         self._attacks = [int(truth.attack.sum()) for truth in truths]
         self._benign = [int((~truth.attack).sum()) for truth in truths]
         self._by_rows = [
-            (spec.name, _guarded(spec), _measurable(spec, self._attacks, self._benign))
+            (spec.name, _Guarded(spec), _measurable(spec, self._attacks, self._benign))
             for spec in self._specs
             if spec.reads == "rows"
         ]
@@ -83,8 +82,10 @@ class Scoresheet:
             confusion=self._confusion.tolist() if self._classes > 2 else None,
         )
         matrices, scores = from_counts(tally, self._specs)
-        scores |= _summarised(self._matrices, self._specs)
-        return tally, matrices | {name: m[1:] for name, m in self._matrices.items()}, scores
+        broken = {name for name, function, _ in self._by_rows if function.broken}
+        whole = {name: m for name, m in self._matrices.items() if metric_of(name) not in broken}
+        scores |= _summarised(whole, self._specs)
+        return tally, matrices | {name: m[1:] for name, m in whole.items()}, scores
 
 
 def from_counts(tally: Tally, specs: Sequence[MetricSpec]) -> tuple[Matrices, dict[str, float]]:
@@ -96,12 +97,12 @@ def from_counts(tally: Tally, specs: Sequence[MetricSpec]) -> tuple[Matrices, di
     for spec in specs:
         if spec.reads == "counts":
             with np.errstate(all="ignore"):
-                values = _guarded(spec)(counts)
+                values = _Guarded(spec)(counts)
             if values is not None:
                 measured = _measurable(spec, tally.attacks, tally.benign) & ~np.isnan(tp)
                 matrices[spec.name] = np.where(measured, _finite(values), np.nan)
         elif spec.reads == "confusion" and tally.confusion:
-            value = _guarded(spec)(np.array(tally.confusion))
+            value = _Guarded(spec)(np.array(tally.confusion))
             if value is not None:
                 pooled[spec.name] = round(float(_finite(value)), 10)
     return {name: m[1:] for name, m in matrices.items()}, _summarised(matrices, specs) | pooled
@@ -159,11 +160,19 @@ def _measurable(spec: MetricSpec, attacks: list[int], benign: list[int]) -> Flag
     return measurable
 
 
-def _guarded(spec: MetricSpec) -> Callable[[Any], Any]:
-    """The metric's function. One that cannot be imported is reported, and gives None."""
-    try:
-        function: Callable[[Any], Any] = spec.load()
-    except UserError as error:
-        print(f"Skipped a broken metric. {error}", file=sys.stderr)
-        return lambda _: None
-    return function
+class _Guarded:
+    """A metric's function. Once it fails it is reported, and gives None from then on."""
+
+    def __init__(self, spec: MetricSpec) -> None:
+        self.spec, self.broken = spec, False
+        self._function: Callable[[Any], Any] | None = None
+
+    def __call__(self, given: Any) -> Any:
+        try:
+            self._function = self._function or self.spec.load()
+            return None if self.broken else self._function(given)
+        except Exception as error:
+            if not self.broken:
+                print(f"Skipped the broken metric {self.spec.name!r}: {error!r}", file=sys.stderr)
+            self.broken = True
+            return None

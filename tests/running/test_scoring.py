@@ -96,3 +96,24 @@ def test_a_strategy_told_the_task_is_tested_only_on_tasks_seen():
 def test_bad_probabilities_are_refused(answer):
     with pytest.raises(cybercl.RunError, match="predict must return"):
         checked(answer, 1, 2)
+
+
+def fails_on_alarms(outcome):
+    return 1 / int(not outcome.flagged.any())
+
+
+def test_a_metric_that_fails_midway_is_reported_and_gives_no_number(capsys):
+    odd = [
+        cybercl.MetricSpec("odd", f"{__name__}:fails_on_alarms"),
+        cybercl.MetricSpec("absent", "nowhere:metric", reads="counts"),
+    ]
+    y = np.array([0, 1])
+    sheet = Scoresheet(
+        [cybercl.Truth(y, np.array(["Benign", "scan"]))] * 2, 2, metric_specs() + odd
+    )
+    sheet.add(2, 0, np.eye(2)[[0, 0]])
+    sheet.add(2, 1, np.eye(2)[y])
+    scores = sheet.finish()[2]
+    assert scores["mcc"] == 0.5 and not {"odd", "absent"} & scores.keys()
+    told = capsys.readouterr().err
+    assert "'odd': ZeroDivisionError" in told and "'absent'" in told
