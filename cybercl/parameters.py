@@ -1,10 +1,13 @@
 """A plugin's keyword parameters are its settings, checked against their annotations."""
 
+import contextlib
 import inspect
+import json
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
+from pydantic_core import to_json
 
 from cybercl.errors import UserError
 from cybercl.storage import explain
@@ -27,12 +30,22 @@ def keywords(target: Callable[..., Any]) -> dict[str, inspect.Parameter]:
 
 
 def _annotation(parameter: inspect.Parameter, function: Callable[..., Any]) -> Any:
-    if parameter.annotation is parameter.empty:
-        return Any
     if isinstance(parameter.annotation, str):
-        # One at a time, since the other parameters' types may exist for type checkers only.
-        return eval(parameter.annotation, inspect.unwrap(function).__globals__)
-    return parameter.annotation
+        with contextlib.suppress(NameError):  # The type may exist for type checkers only.
+            return eval(parameter.annotation, inspect.unwrap(function).__globals__)
+    elif parameter.annotation is not parameter.empty:
+        return parameter.annotation
+    # The default's type stands in, so that flag=False never arrives as the text "False".
+    return {bool: bool, int: int | float, float: float}.get(type(parameter.default), Any)
+
+
+def as_json(value: Any) -> Any:
+    """Settings as a result records them."""
+
+    def plain(odd: Any) -> Any:
+        return odd.tolist() if hasattr(odd, "tolist") else repr(odd)
+
+    return json.loads(to_json(value, fallback=plain, inf_nan_mode="strings"))
 
 
 def resolve(target: Callable[..., Any], given: Mapping[str, Any], owner: str) -> dict[str, Any]:
@@ -42,7 +55,8 @@ def resolve(target: Callable[..., Any], given: Mapping[str, Any], owner: str) ->
         raise UserError.unknown(f"setting of {owner}:", unknown[0], parameters)
     values = {}
     for name, parameter in parameters.items():
-        if name in given:
+        # A recorded default, such as "Infinity", stands for the default itself.
+        if name in given and not _is_default(parameter, given[name]):
             values[name] = _check(parameter, given[name], owner)
         elif parameter.default is parameter.empty:
             raise UserError(f"The setting {name!r} of {owner} has no default. Give it a value.")
@@ -51,8 +65,13 @@ def resolve(target: Callable[..., Any], given: Mapping[str, Any], owner: str) ->
     return values
 
 
+def _is_default(parameter: inspect.Parameter, value: Any) -> bool:
+    return isinstance(value, str) and value == as_json(parameter.default)
+
+
 def _check(parameter: inspect.Parameter, value: Any, owner: str) -> Any:
-    checker = TypeAdapter(list[parameter.annotation], config=ConfigDict(allow_inf_nan=False))  # type: ignore[name-defined]
+    config = ConfigDict(allow_inf_nan=False, arbitrary_types_allowed=True)
+    checker = TypeAdapter(list[parameter.annotation], config=config)  # type: ignore[name-defined]
     try:
         return checker.validate_python([value])[0]
     except ValidationError as error:

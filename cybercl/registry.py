@@ -37,6 +37,7 @@ HOOKS: dict[str, type] = {
 }
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
 """What a strategy, scenario or dataset may be called. Such a name is safe in a path."""
+_IMPORT = re.compile(rb"^[ \t]*(?:from|import) +(\w+)", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -109,15 +110,43 @@ def benchmark_folders() -> list[Path]:
 
 def source_hash(spec: Spec) -> str:
     """SHA-256 over the source of the whole package that holds the spec's code, unimported."""
-    found = importlib.util.find_spec(spec.module.partition(".")[0])
+    return _hash(_sources(spec.module.partition(".")[0])) or "missing"
+
+
+def code_key(spec: Spec) -> str:
+    """For caches: the source hash, and that of the uninstalled modules beside it that it uses."""
+    found: dict[str, str] = {}
+    waiting = [spec.module.partition(".")[0]]
+    while waiting:
+        if (name := waiting.pop()) in found:
+            continue
+        sources = _sources(name)
+        found[name] = _hash(sources)
+        for relative, path in sources.items():
+            beside = path.parents[len(relative.parts)]
+            if beside.name not in ("site-packages", "dist-packages"):
+                used = {each.decode() for each in _IMPORT.findall(path.read_bytes())}
+                waiting += [
+                    n for n in used if (beside / n).is_dir() or (beside / f"{n}.py").is_file()
+                ]
+    return hashlib.sha256(repr((spec.target, sorted(found.items()))).encode()).hexdigest()
+
+
+def _sources(module: str) -> dict[Path, Path]:
+    """The files of a top-level package or module, by their paths within it."""
+    found = importlib.util.find_spec(module)
     if found is None:
-        return "missing"
+        return {}
     roots = [Path(folder) for folder in found.submodule_search_locations or []]
     files = {path.relative_to(root): path for root in roots for path in root.rglob("*.py")}
+    return files or ({Path(): Path(found.origin)} if found.has_location and found.origin else {})
+
+
+def _hash(sources: dict[Path, Path]) -> str:
     digest = hashlib.sha256()
-    for name, path in sorted(files.items()) or [(Path(), Path(str(found.origin)))]:
+    for name, path in sorted(sources.items()):
         digest.update(name.as_posix().encode() + hashlib.sha256(path.read_bytes()).digest())
-    return digest.hexdigest()
+    return digest.hexdigest() if sources else ""
 
 
 def check_name(kind: str, name: str) -> str:

@@ -48,5 +48,5 @@ def test_the_commands_use_the_stored_files(cli):
     assert (len(scenario.train[0].y), scenario.train[0].y.sum()) == (60, 18)
     assert cybercl.leaderboard("results").set_index("strategy")["mcc"]["stump"] == 1
     assert cli("verify", "leaderboard/submissions").stdout.startswith("exact")
-    ran = cli("run", "--strategy", "stump", "--scenario", "two", "--params", "params.json")
-    assert "stump (bins=213)" in ran.stdout
+    table = cybercl.run("stump", "two", params="params.json").set_index("strategy")
+    assert table.loc["stump", "tuning_trials"] == 2

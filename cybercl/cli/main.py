@@ -1,5 +1,6 @@
 """The ``cybercl`` program. Commands import the engine only when called, to keep help quick."""
 
+import errno
 import sys
 
 import typer
@@ -44,5 +45,9 @@ def main() -> None:
     except (UserError, RunError, OSError) as error:
         from cybercl.progress import note
 
-        note(f"Error: {error}")
+        if isinstance(error, OSError) and error.filename:
+            fix = "Free some space" if error.errno == errno.ENOSPC else "Check the path"
+            note(f"Error: {error.filename}: {error.strerror}. {fix}, and run the command again.")
+        else:
+            note(f"Error: {error}")
         sys.exit(1 if isinstance(error, RunError) else 2)

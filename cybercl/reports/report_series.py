@@ -69,6 +69,7 @@ def _runs(board: Board, row: Row, results: Sequence[Result]) -> list[Result]:
         for result in results
         if result.scenario.fingerprint == board.scenario.fingerprint
         and (result.strategy.name, result.strategy.source_hash) == (wanted.name, wanted.source_hash)
+        and result.seed in row.entrant.seeds
         and result.strategy.parameters == wanted.parameters
     ]
 

@@ -55,7 +55,7 @@ def orders_of(scenario: ScenarioInfo) -> Sequence[int]:
 
 
 def entrants_of(results: Iterable[Result]) -> list[Entrant]:
-    """Oldest first. Only an entrant's newest code counts, and only seeds that have every order."""
+    """Oldest first. Only runs made like an entrant's newest count, and seeds with every order."""
     groups: dict[object, list[Result]] = defaultdict(list)
     for result in sorted(results, key=lambda result: result.finished):
         strategy = result.strategy
@@ -66,7 +66,7 @@ def entrants_of(results: Iterable[Result]) -> list[Entrant]:
         found = {
             (r.seed, r.order): Run(r.seed, r.order, r.seconds, r.state_bytes, r.scores, r.tally)
             for r in group
-            if r.strategy.source_hash == newest.strategy.source_hash
+            if (r.key, r.strategy.source_hash) == (newest.key, newest.strategy.source_hash)
         }
         runs = [found[s, o] for s, o in sorted(found) if all((s, each) in found for each in orders)]
         if runs:

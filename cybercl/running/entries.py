@@ -6,11 +6,10 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar, get_args
 
 from pydantic import JsonValue
-from pydantic_core import to_jsonable_python
 
 from cybercl import registry
 from cybercl.errors import RunError, UserError
-from cybercl.parameters import keywords, resolve
+from cybercl.parameters import as_json, keywords, resolve
 from cybercl.running.jobs import Failure, Job, Workers
 from cybercl.running.record import StrategyInfo, Track, versions
 from cybercl.running.trial import rows_allowed
@@ -52,7 +51,8 @@ class Signature(Stored):
 @dataclass(frozen=True)
 class Entry:
     spec: StrategySpec
-    source_hash: str
+    code: str
+    """Changes whenever the code does."""
     settings: dict[str, Any]
     signature: Signature
     tuning_trials: int
@@ -70,7 +70,7 @@ class Entry:
             stored_rows=rows,
             package=package,
             version=version,
-            source_hash=self.source_hash,
+            source_hash=registry.source_hash(spec) if package else self.code,
             parameters=parameters,
             changed=self.signature.changed,
             tuning_trials=self.tuning_trials,
@@ -106,13 +106,13 @@ def resolve_entries(
     """
     own = [(tuned or {}).get(spec.name, ({}, spec.tuning_trials)) for spec in specs]
     hashes = [
-        uuid.uuid4().hex if isinstance(spec, DirectSpec) else registry.source_hash(spec)
+        uuid.uuid4().hex if isinstance(spec, DirectSpec) else registry.code_key(spec)
         for spec in specs
     ]
-    given = [(to_jsonable_python(settings, fallback=repr), values) for values, _ in own]
+    given = [(as_json(settings), values) for values, _ in own]
     paths = [
-        home() / "cache" / "signatures" / f"{digest(spec.target, *rest, versions())}.json"
-        for spec, *rest in zip(specs, hashes, given, strict=True)
+        home() / "cache" / "signatures" / f"{digest(*key, versions())}.json"
+        for key in zip(hashes, given, strict=True)
     ]
     found: list[Signature | Failure | None] = [Signature.cached(path) for path in paths]
     if missing := [index for index, signature in enumerate(found) if signature is None]:
@@ -145,7 +145,9 @@ def _signature(spec: StrategySpec, shared: Mapping[str, Any], own: dict[str, Any
     declared = keywords(build)
     given = own | {key: value for key, value in shared.items() if key in declared}
     values = resolve(build, given, repr(spec.name))
-    changed = {key: values[key] for key in given if values[key] != declared[key].default}
+    changed = {
+        key: values[key] for key in given if as_json(values[key]) != as_json(declared[key].default)
+    }
     space = {
         name: Range(low=tune.low, high=tune.high, log=tune.log, whole=parts[0] is int)
         for name, parameter in declared.items()
@@ -154,7 +156,7 @@ def _signature(spec: StrategySpec, shared: Mapping[str, Any], own: dict[str, Any
         if isinstance(tune, Tune)
     }
     return Signature(
-        parameters=to_jsonable_python(values, fallback=repr),
-        changed=to_jsonable_python(changed, fallback=repr),
+        parameters=as_json(values),
+        changed=as_json(changed),
         space=space,
     )

@@ -72,7 +72,8 @@ def run_grid(
 ) -> Grid:
     grid, waiting = Grid(), []
     for run in _runs(scenarios, entries, out, seeds, orders, device):
-        if (result := Result.cached(run.path)) and result.key == run.key:
+        result, wanted = Result.cached(run.path), (run.key, run.trial.seed, run.trial.order)
+        if result and (result.key, result.seed, result.order) == wanted:
             grid.results.append(result)
         else:
             waiting.append(run)
@@ -123,7 +124,7 @@ def _runs(
 ) -> list[_Run]:
     metrics = metric_specs()
     code = {spec.module: spec for spec in metrics}
-    scoring = [*map(repr, metrics), *map(registry.source_hash, code.values())]
+    scoring = [*map(repr, metrics), *map(registry.code_key, code.values())]
     runs = []
     for locked in scenarios:
         lock, scenario = locked.lock, locked.lock.scenario.in_orders(orders)
@@ -136,10 +137,10 @@ def _runs(
             )
         for entry in (entry for entry in entries if lock.admits(entry.spec)):
             info = entry.info(lock.task_sizes)
-            decisive = (locked.key, entry.spec.target, info.model_dump(), scoring, versions())
+            decisive = (locked.key, entry.code, info.model_dump(), scoring, versions())
             key = digest(decisive, scenario.model_dump(), device)
             for seed, order in product(range(seeds), range(1, orders + 1) or [0]):
                 trial = Trial(entry.spec, entry.settings, metrics, seed, order, device)
                 path = result_path(out, scenario, info, seed, order)
-                runs.append(_Run(locked, scenario, info, trial, digest(key, seed, order), path))
+                runs.append(_Run(locked, scenario, info, trial, key, path))
     return runs

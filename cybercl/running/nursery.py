@@ -17,6 +17,7 @@ import traceback
 from collections import deque
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
+from pathlib import Path
 from typing import Any
 
 import cloudpickle
@@ -106,10 +107,19 @@ def _work(packed: bytes, shared: dict[str, Any], answers: Connection, parent: Co
     except (UserError, RunError) as error:
         answer = pickle.dumps(Failure(str(error), by_user=isinstance(error, UserError)))
     except BaseException as error:
-        place = traceback.extract_tb(error.__traceback__)[-1]
+        place = _place(traceback.extract_tb(error.__traceback__))
         where = f"{place.filename}, line {place.lineno}, in {place.name}"
         answer = pickle.dumps(Failure(f"{type(error).__name__}: {error} ({where})"))
     answers.send_bytes(answer)
+
+
+def _place(frames: traceback.StackSummary) -> traceback.FrameSummary:
+    """The line to look at: the last in the user's own files, or else the plugin's first."""
+    engine = str(Path(__file__).parents[1]) + os.sep
+    outside = [frame for frame in frames if not frame.filename.startswith(engine)]
+    installed = (sys.prefix + os.sep, sys.base_prefix + os.sep)
+    own = [frame for frame in outside if not frame.filename.startswith(installed)]
+    return (own[-1:] or outside or frames[-1:])[0]
 
 
 if __name__ == "__main__":

@@ -57,7 +57,7 @@ class Result(Stored):
     seed: int
     order: int
     key: str
-    """A digest of all that decides the numbers. The run is reused while it stays the same."""
+    """A digest of all but the seed and order that decides the numbers. It decides reuse too."""
     finished: float
     """Seconds since 1970."""
     environment: dict[str, str]

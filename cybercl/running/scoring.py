@@ -170,7 +170,14 @@ class _Guarded:
     def __call__(self, given: Any) -> Any:
         try:
             self._function = self._function or self.spec.load()
-            return None if self.broken else self._function(given)
+            if self.broken:
+                return None
+            value = self._function(given)
+            if self.spec.reads == "counts":
+                return np.broadcast_to(np.asarray(value, float), given.tp.shape)
+            if self.spec.reads == "rows" and isinstance(value, dict):
+                return {key: float(number) for key, number in value.items()}
+            return float(value)
         except Exception as error:
             if not self.broken:
                 print(f"Skipped the broken metric {self.spec.name!r}: {error!r}", file=sys.stderr)

@@ -1,6 +1,7 @@
 """One run: a strategy learns a replicate task by task, and is tested after each."""
 
 import random
+import re
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -27,6 +28,10 @@ class Trial:
     seed: int
     order: int = 0
     device: str = "cpu"
+
+    def __post_init__(self) -> None:
+        if not re.fullmatch(r"cpu|cuda(:\d+)?", self.device):
+            raise UserError.unknown("device", self.device, ["cpu", "cuda"])
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ class Tuned(Model):
     score: float | None
     trials: int
     key: str
-    """A digest of the strategy's code and fixed settings. When it changes, the search restarts."""
+    """A digest of the strategy's code and fixed settings. Only the same ones resume it."""
     history: list[Attempt]
 
     @classmethod

@@ -11,6 +11,7 @@ from optuna.distributions import BaseDistribution, FloatDistribution, IntDistrib
 
 from cybercl import registry
 from cybercl.errors import UserError
+from cybercl.parameters import as_json
 from cybercl.progress import note, progress
 from cybercl.running.entries import ENGINE, Entry, Range
 from cybercl.running.jobs import Failure, Job, Workers
@@ -49,9 +50,12 @@ def search(
         )
     entries = list(_tunable(entries, scenarios))
     for entry in entries:
-        key = digest(entry.source_hash, entry.settings, device)
-        if entry.spec.name not in saved.strategies or saved.strategies[entry.spec.name].key != key:
-            saved.strategies[entry.spec.name] = Tuned.best_of([], entry.settings, key)
+        name, key = entry.spec.name, digest(entry.code, as_json(entry.settings), device)
+        if saved.strategies.setdefault(name, Tuned.best_of([], {}, key)).key != key:
+            raise UserError(
+                f"{path} holds a search for {name} with other code or settings. "
+                "Give another --out, or remove the file."
+            )
     metrics = [registry.find(MetricSpec, each.lock.scenario.rank_by) for each in scenarios]
     workers.preload([*(entry.spec for entry in entries), *metrics], ENGINE)
     for index, locked in enumerate(scenarios):
@@ -86,7 +90,7 @@ def search(
                     note(f"A trial of {name} failed: {failed[0].message}")
                 attempt = Attempt(values=values, score=None if failed else round(fmean(scores), 6))
                 history = [*so_far.history, attempt]
-                saved.strategies[name] = Tuned.best_of(history, entry.settings, so_far.key)
+                saved.strategies[name] = Tuned.best_of(history, as_json(entry.settings), so_far.key)
             saved.write(path)
     never = Failure("no trial gave a score")
     hopeless = [e.spec.name for e in entries if saved.strategies[e.spec.name].score is None]

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from pydantic import JsonValue
-from pydantic_core import to_jsonable_python
 
 from cybercl import registry
 from cybercl.errors import RunError, UserError
+from cybercl.parameters import as_json
 from cybercl.progress import progress
 from cybercl.running.jobs import Failure, Job, Workers
 from cybercl.running.record import versions
@@ -112,7 +112,7 @@ def _cache(*key: object) -> Path:
 
 
 def _code(spec: ShiftMetricSpec) -> list[str]:
-    return [repr(spec), registry.source_hash(spec), registry.source_hash(model_spec(spec))]
+    return [repr(spec), registry.code_key(spec), registry.code_key(model_spec(spec))]
 
 
 def _preload(specs: Specs, workers: Workers) -> None:
@@ -132,14 +132,14 @@ def _resolve(
     specs: Specs, given: Mapping[str, Any], workers: Workers
 ) -> dict[str, dict[str, JsonValue]]:
     """Each metric's settings. A given one reaches each metric that has the key."""
-    paths = {spec: _cache(_code(spec), to_jsonable_python(given, fallback=repr)) for spec in specs}
+    paths = {spec: _cache(_code(spec), as_json(given)) for spec in specs}
     found = {spec.name: hit.values for spec in specs if (hit := _Settings.cached(paths[spec]))}
     missing = [spec for spec in specs if spec.name not in found]
     _preload(missing, workers)
     with progress("Loading the shift metrics"):
         for index, answer in workers.run([Job(settings_of, (spec, given)) for spec in missing]):
             spec = missing[index]
-            found[spec.name] = to_jsonable_python(_checked(answer, [spec.name]), fallback=repr)
+            found[spec.name] = as_json(_checked(answer, [spec.name]))
             _Settings(values=found[spec.name]).write(paths[spec])
     known = {key for values in found.values() for key in values}
     if unknown := given.keys() - known:

@@ -38,6 +38,10 @@ def test_runs_are_reused_until_parameters_or_code_change(toys):
     ]
     (toys.package / "more.py").write_text("# any file of the package counts")
     assert fresh_runs() == 2
+    (toys.package / "more.py").write_text("import neighbour")
+    for text in ("# one", "# two"):
+        (toys.folder / "neighbour.py").write_text(text)
+        assert fresh_runs() == 2
 
 
 def test_a_cached_run_imports_nothing_heavy(cli):
@@ -65,6 +69,8 @@ def test_a_cached_run_imports_nothing_heavy(cli):
             "memory: Input should be a valid integer",
         ),
         (["--strategy", "stump", "--set", "memory"], "key=value"),
+        (["--strategy", "stump", "--device", "gpu"], "Unknown device"),
+        (["--strategy", "stump", "--params", "none.json"], "none.json: No such file"),
         (["--strategy", "stump", "--seeds", "0"], "seeds must be"),
         (["--strategy", "b-ella", "--scenario", "all-20-types"], "not told the task"),
         (["--strategy", "stump", "--scenario", "botnet-timeline", "--orders", "2"], "timeline"),
@@ -121,3 +127,33 @@ def test_naive_forgets_and_joint_does_not(data, request):
     mcc = cybercl.run("naive,joint", "all-20", data=data, seeds=1).set_index("strategy")["mcc"]
     assert mcc["joint"] > 0.9
     assert mcc["joint"] - mcc["naive"] >= 0.5
+
+
+def test_a_board_never_mixes_seeds_from_before_and_after_a_change(toys):
+    hook = """
+    @cybercl.hookimpl
+    def cybercl_metrics():
+        yield cybercl.MetricSpec("mine", "mine.code:mine")
+    """
+    for seeds, value in ((3, 0.1), (1, 0.95)):
+        install(toys.folder, "mine", hook, f"def mine(outcome): return {value}")
+        toys(*RUN, "--strategy", "steady", "--seeds", seeds)
+    table = cybercl.leaderboard("results")
+    assert (set(table["seeds"]), set(table["mine"])) == ({1}, {0.95})
+
+
+def test_everyday_parameters_arrive_as_meant_and_errors_point_at_the_users_line():
+    class Odd:
+        def __init__(self, setup, flag=False, clip: float = np.inf, w: "Unknown" = None):  # noqa: F821
+            self.flag = bool(flag and clip == np.inf and w.sum() == 3)
+
+        def learn(self, task):
+            np.concatenate([task.x[0]] * self.flag)
+
+        def predict(self, x, task):
+            return np.eye(2)[np.ones(len(x), int)]
+
+    table = cybercl.run(Odd, "infil-8", seeds=1, set={"flag": "True", "w": np.ones(3)})
+    assert table.set_index("strategy").loc["Odd", "detection_rate"] == 1
+    with pytest.raises(cybercl.RunError, match=r"ValueError.*, line \d+, in learn"):
+        cybercl.run(Odd, "infil-8", seeds=1, set={"flag": "False"})

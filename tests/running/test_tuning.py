@@ -25,6 +25,8 @@ def test_a_resumed_search_equals_a_straight_one_and_run_takes_its_file(toys):
     info = Result.read(next(Path("results").rglob("steady*/seed-0.json"))).strategy
     assert (info.parameters, info.tuning_trials) == (found["parameters"], 12)
     assert "another --out" in toys(*TUNE, "--seeds", 2, status=2).stderr
+    (toys.package / "more.py").write_text("# newer")
+    assert "other code or settings" in toys(*TUNE, status=2).stderr
 
 
 def test_the_search_finds_a_known_optimum_and_sees_no_test_row(tmp_path):
