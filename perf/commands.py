@@ -61,7 +61,7 @@ def start(folder):
 
 
 def bookkeeping():
-    """CPU seconds of what a naive run does besides training: five seeds, modules imported."""
+    """CPU seconds of what a naive run does besides training: five seeds."""
     import numpy as np
 
     from cybercl.reports.publish import publish
@@ -73,7 +73,6 @@ def bookkeeping():
     results = [each for each in read_results(Path("results")) if each.strategy.name == "naive"]
     truths = choose("all-20").open().load().draw(0).truth
     answers = np.random.default_rng(0).dirichlet([0.2, 0.2], size=1000 * len(truths))
-    publish(Path("results"))
     marks = [time.process_time()]
     for _ in results:
         sheet = Scoresheet(truths, 2, metric_specs())
@@ -87,22 +86,24 @@ def bookkeeping():
         stored = {name: listed(matrix) for name, matrix in matrices.items()}
         type(result)(**dict(result) | {"matrices": stored}).write(Path("copy.json"))
     marks.append(time.process_time())
-    publish(Path("results"))
-    marks.append(time.process_time())
+    for copy in ("first", "second"):  # The first pays for importing SciPy's statistics and Jinja.
+        publish(shutil.copytree("results/runs", Path(copy, "runs")).parent)
+        marks.append(time.process_time())
     return np.diff(marks), sum(result.seconds for result in results)
 
 
 def overhead(folder):
     whole = command("run --strategy naive --scenario all-20 --jobs 1").seconds
     parts, training = apart(bookkeeping)
-    names = ["Metrics", "Result files", "Leaderboard and site", "All three"]
+    names = ["Metrics", "Result files", "Leaderboard and site", "All three", "With their imports"]
+    parts = [*parts[[0, 1, 3]], parts[[0, 1, 3]].sum(), parts[:3].sum()]
     table(
         f"Besides training, in five `naive` runs on `all-20` ({whole:.1f} s on one job, "
         f"{training:.1f} s of it in the strategy)",
         ["Part", "Seconds", "Of the command", "Of the strategy's time"],
         [
             [name, f"{seconds:.3f}", f"{seconds / whole:.1%}", f"{seconds / training:.1%}"]
-            for name, seconds in zip(names, [*parts, parts.sum()], strict=True)
+            for name, seconds in zip(names, parts, strict=True)
         ],
     )
 

@@ -1,11 +1,13 @@
 """A dataset's rows as scenarios see them: numeric features, a label and perhaps a time."""
 
 import hashlib
-import io
 import re
+import uuid
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
 from types import MappingProxyType
 from typing import Any
 
@@ -78,14 +80,7 @@ def _rows(
     code = registry.source_hash(spec)
     for position, part in enumerate(parts):
         folder = home() / "cache" / "groups" / digest(part.id, settings, code)[:32]
-        # A file is named after its checksum, so a damaged one is passed over and made again.
-        sound = (each for each in folder.glob("*.parquet") if each.name == _name(each.read_bytes()))
-        if not (path := next(sound, None)):
-            packed = io.BytesIO()
-            groups = aggregate(frames[position], **settings)
-            groups.sink_parquet(packed, compression="lz4", row_group_size=65_536)
-            with replacing(path := folder / _name(packed.getvalue())) as scratch:
-                scratch.write_bytes(packed.getvalue())
+        path = _kept(folder, partial(aggregate, frames[position], **settings))
         frames[position] = pl.scan_parquet(path, glob=False)
     any_part = pl.scan_parquet(dataset.path(dataset.parts[0]), glob=False)
     return frames, [
@@ -97,8 +92,18 @@ def _rows(
     ]
 
 
-def _name(content: bytes) -> str:
-    return f"{hashlib.sha256(content).hexdigest()[:32]}.parquet"
+def _kept(folder: Path, make: Callable[[], pl.LazyFrame]) -> Path:
+    """The folder's file. It is named after its checksum, so a damaged one is made again."""
+
+    def name(path: Path) -> str:
+        with path.open("rb") as file:
+            return f"{hashlib.file_digest(file, 'sha256').hexdigest()[:32]}.parquet"
+
+    if sound := [path for path in folder.glob("*.parquet") if path.name == name(path)]:
+        return sound[0]
+    with replacing(unnamed := folder / uuid.uuid4().hex) as scratch:
+        make().sink_parquet(scratch, compression="lz4", row_group_size=65_536)
+    return unnamed.replace(folder / name(unnamed))
 
 
 def _feature(column: Column, dataset: Dataset) -> dict[str, pl.Expr]:
