@@ -3,7 +3,7 @@
     python perf/training.py [strategies] [grid] [ewc] [rows] [tasks]
 
 Both sides get the same rows, MLP, batch size, epochs and hyperparameters, each in a process of
-its own. With no section named, all run, which takes about ten minutes.
+its own. With no section named, all run, which takes about fifteen minutes.
 """
 
 import json
