@@ -13,6 +13,7 @@ import cybercl
 from cybercl.data import tables
 from cybercl.data.cards import cards
 from cybercl.data.store import open_dataset, present
+from cybercl.data.views import view
 
 GOOD = "x,label\n" + "1,normal\n3,scan\n2,scan\n5,normal\n" * 50
 
@@ -136,3 +137,19 @@ def test_cards_add_up_to_the_published_totals():
 
     assert (rows("cic-ids2018"), rows("cic-ids2018-sample")) == (16_232_943, 53_877)
     assert (len(cards()["ctu-13"].files), rows("ctu-13")) == (13, 19_976_700)
+
+
+@pytest.mark.usefixtures("real_store")
+def test_no_demo_row_is_a_real_flow():
+    def vectors(name):
+        dataset = open_dataset(name)
+        seen = view(dataset, dataset.parts)
+        return {
+            row for frame in seen.frames for row in frame.select(seen.features).collect().rows()
+        }
+
+    demo, real = (
+        vectors("cic-demo"),
+        vectors("cic-ids2018-sample") | vectors("cic-ids2018-infiltration"),
+    )
+    assert len(demo) > 10_000 and len(real) > 10_000 and not demo & real
