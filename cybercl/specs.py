@@ -70,6 +70,11 @@ class MetricSpec(Spec):
     heading: str = ""
     """A short column heading. Metrics that have one are shown in the printed table."""
 
+    def measures(self, attacks: int, benign: int) -> bool:
+        """Whether a task with so many test rows of each kind enters the metric's means."""
+        has = {"attacks": attacks, "benign": benign}
+        return all(count or kind not in self.needs for kind, count in has.items())
+
 
 @dataclass(frozen=True, kw_only=True)
 class GeneratorSpec(Spec):

@@ -5,8 +5,9 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from cybercl.cli.options import Json, Settings, print_json, stdout
+from cybercl.cli.options import Json, Settings, print_json
 from cybercl.errors import UserError
+from cybercl.tables import stdout
 
 app = Typer(help="List, fetch, import and audit datasets.", no_args_is_help=True)
 

@@ -6,8 +6,6 @@ from typing import Annotated
 
 from typer import Option
 
-from cybercl.tables import stdout as stdout
-
 Json = Annotated[bool, Option("--json", help="Print JSON instead of tables.")]
 Strategies = Annotated[str | None, Option(metavar="A,B", help="Strategies. Default: all.")]
 Scenarios = Annotated[

@@ -6,8 +6,9 @@ from typing import Annotated
 
 import typer
 
-from cybercl.cli.options import Json, Settings, print_json, stdout
+from cybercl.cli.options import Json, Settings, print_json
 from cybercl.errors import RunError
+from cybercl.tables import stdout
 
 app = typer.Typer(help="Start a strategy of your own, and check it.", no_args_is_help=True)
 

@@ -3,55 +3,54 @@
 from collections.abc import Sequence
 
 from rich import box
-from rich.console import Console
 from rich.table import Table
 
 from cybercl.progress import printable
 from cybercl.reports import wording
 from cybercl.results.boards import Board, Row
 from cybercl.results.standings import Standings, standings_of
+from cybercl.tables import stdout
 
 NAME_WIDTH = 15
 """Columns give way before a strategy's name is folded to less than this."""
 
 
 def print_boards(boards: Sequence[Board]) -> None:
-    console = Console(markup=False, highlight=False, emoji=False)
     for board in boards:
         scenario = board.scenario
-        console.print(printable(f"\n{scenario.title}"), style="bold", end="")
-        console.print(printable(f"  {scenario.fingerprint[:12]}"), style="dim")
+        stdout.print(printable(f"\n{scenario.title}"), style="bold", end="")
+        stdout.print(printable(f"  {scenario.fingerprint[:12]}"), style="dim")
         if scenario.note:
-            console.print(printable(scenario.note), style="yellow")
-        _print_board(console, board)
-        console.print(printable(wording.caption(board)), style="dim")
+            stdout.print(printable(scenario.note), style="yellow")
+        _print_board(board)
+        stdout.print(printable(wording.caption(board)), style="dim")
         if any(row.tied for row in board.rows):
-            console.print(f"* {wording.TIED}", style="dim")
+            stdout.print(f"* {wording.TIED}", style="dim")
         if any(row.entrant.credit for row in board.rows):
-            console.print("✓ re-run by the maintainers. The rest is unverified.", style="dim")
+            stdout.print("✓ re-run by the maintainers. The rest is unverified.", style="dim")
     for standings in standings_of(boards):
         if len(standings.boards) > 1:
-            console.print(f"\n{standings.title}", style="bold")
-            console.print(_standings(standings))
-            console.print(wording.COVERAGE, style="dim")
+            stdout.print(f"\n{standings.title}", style="bold")
+            stdout.print(_standings(standings))
+            stdout.print(wording.COVERAGE, style="dim")
 
 
-def _print_board(console: Console, board: Board) -> None:
+def _print_board(board: Board) -> None:
     """One table a track, with equal widths, so that a track's title can span them."""
     scores = wording.columns(board)
     while True:
         heads = ["#", "Strategy", *map(printable, scores.values()), "State", "Time"]
         cells = {row.id: _cells(board, row, list(scores)) for row in board.rows}
         widths = [max(map(len, column)) for column in zip(heads, *cells.values(), strict=True)]
-        room = console.width - sum(widths) - len(widths) + 1 + widths[1]
+        room = stdout.width - sum(widths) - len(widths) + 1 + widths[1]
         if room >= min(widths[1], NAME_WIDTH) or len(scores) == 1:
             break
         scores.popitem()
     widths[1] = max(min(widths[1], room), len(heads[1]))
-    gap = 2 if sum(widths) + 2 * (len(widths) - 1) <= console.width else 1
+    gap = 2 if sum(widths) + 2 * (len(widths) - 1) <= stdout.width else 1
     for index, (track, rows) in enumerate(board.tracks.items()):
         if track != "ranked":
-            console.print(wording.TRACKS[track], style="italic")
+            stdout.print(wording.TRACKS[track], style="italic")
         table = _table(show_header=index == 0, gap=gap)
         for column, (head, width) in enumerate(zip(heads, widths, strict=True)):
             table.add_column(
@@ -59,7 +58,7 @@ def _print_board(console: Console, board: Board) -> None:
             )
         for row in rows:
             table.add_row(*cells[row.id], style="bold" if row.rank == 1 else None)
-        console.print(table)
+        stdout.print(table)
 
 
 def _cells(board: Board, row: Row, scores: list[str]) -> list[str]:

@@ -153,11 +153,7 @@ def _finite(values: Any) -> Any:
 
 
 def _measurable(spec: MetricSpec, attacks: list[int], benign: list[int]) -> Flags:
-    """The tasks that enter the metric's means. Only their labels decide."""
-    has_attacks = (np.array(attacks) > 0) | ("attacks" not in spec.needs)
-    has_benign = (np.array(benign) > 0) | ("benign" not in spec.needs)
-    measurable: Flags = has_attacks & has_benign
-    return measurable
+    return np.array(list(map(spec.measures, attacks, benign)))
 
 
 class _Guarded:

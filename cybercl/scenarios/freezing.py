@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import ValidationError
 
 from cybercl import registry
-from cybercl.contracts import BENIGN
+from cybercl.contracts import BENIGN, Integers
 from cybercl.data.cards import cards
 from cybercl.data.store import Dataset, Part
 from cybercl.errors import UserError
@@ -14,7 +15,7 @@ from cybercl.parameters import resolve
 from cybercl.scenarios.frozen import Frozen, Table
 from cybercl.scenarios.hashing import at_most, rounded_logs, vector_hashes
 from cybercl.scenarios.lock import Lock, ScenarioInfo, SourceFile
-from cybercl.scenarios.plan import SIDES, Plan, Pool
+from cybercl.scenarios.plan import SIDES, Plan, Pool, Side
 from cybercl.scenarios.recipe import Recipe
 from cybercl.scenarios.source import Source
 from cybercl.specs import GeneratorSpec, MetricSpec
@@ -25,7 +26,8 @@ FEW_ATTACKS = 10
 
 
 def freeze(name: str, recipe: Recipe, dataset: Dataset, parts: list[Part]) -> Lock:
-    if registry.find(MetricSpec, recipe.rank_by).reads == "confusion" and recipe.classes != "types":
+    ranking = registry.find(MetricSpec, recipe.rank_by)
+    if ranking.reads == "confusion" and recipe.classes != "types":
         raise UserError(f'rank_by = "{recipe.rank_by}" needs classes = "types" in the recipe.')
     generate = registry.find(GeneratorSpec, recipe.generator).load()
     settings = resolve(generate, recipe.settings, f"the generator {recipe.generator!r}")
@@ -58,12 +60,13 @@ def freeze(name: str, recipe: Recipe, dataset: Dataset, parts: list[Part]) -> Lo
     )
     frozen = Frozen(lock, _table(source, lock))
     _refuse_leaks(frozen)
-    _refuse_unrankable(frozen)
+    positions = frozen.positions(0)
+    _refuse_unrankable(name, ranking, [frozen.table.label[rows] for rows in positions["test"]])
     return lock.model_copy(
         update={
             "scenario": info.model_copy(update={"fingerprint": frozen.fingerprint()}),
-            "task_sizes": [len(rows) for rows in frozen.positions(0)["train"]],
-            "plan": plan.model_copy(update={"notes": [*plan.notes, *_cautions(frozen)]}),
+            "task_sizes": [len(rows) for rows in positions["train"]],
+            "plan": plan.model_copy(update={"notes": [*plan.notes, *_cautions(frozen, positions)]}),
         }
     )
 
@@ -125,28 +128,20 @@ def _refuse_leaks(frozen: Frozen) -> None:
         )
 
 
-def _refuse_unrankable(frozen: Frozen) -> None:
-    name, recipe = frozen.info.name, frozen.lock.recipe
-    labels = [frozen.table.label[rows] for rows in frozen.positions(0)["test"]]
-    needs = registry.find(MetricSpec, recipe.rank_by).needs
-    if not any(
-        (each.any() or "attacks" not in needs) and (not each.all() or "benign" not in needs)
-        for each in labels
-    ):
+def _refuse_unrankable(name: str, ranking: MetricSpec, labels: list[NDArray[np.int32]]) -> None:
+    if not any(ranking.measures(int((y > 0).sum()), int((y == 0).sum())) for y in labels):
         raise UserError(
-            f"No task of {name} has the test rows that {recipe.rank_by} needs "
-            f"({' and '.join(needs)}), so nothing could be ranked. Make the tasks another way, "
-            "or set 'rank_by'."
+            f"No task of {name} has the test rows that {ranking.name} needs "
+            f"({' and '.join(ranking.needs)}), so nothing could be ranked. Make the tasks "
+            "another way, or set 'rank_by'."
         )
 
 
-def _cautions(frozen: Frozen) -> Iterator[str]:
-    positions, table = frozen.positions(0), frozen.table
+def _cautions(frozen: Frozen, positions: dict[Side, list[Integers]]) -> Iterator[str]:
+    table = frozen.table
     for number, rows in enumerate(positions["test"], 1):
-        task, attacks = (
-            f"Task {number} ({frozen.info.tasks[number - 1]})",
-            rows[table.label[rows] > 0],
-        )
+        task = f"Task {number} ({frozen.info.tasks[number - 1]})"
+        attacks = rows[table.label[rows] > 0]
         if len(attacks) < FEW_ATTACKS:
             yield f"{task} has {len(attacks)} test attacks, too few to measure."
         elif (distinct := len(np.unique(table.vector[attacks]))) < FEW_ATTACKS:

@@ -58,10 +58,6 @@ class Lock(Stored):
     """Training rows of each task, at seed 0."""
     plan: Plan
 
-    @property
-    def file_name(self) -> str:
-        return lock_name(self.scenario.name, self.scenario.data)
-
     def admits(self, spec: StrategySpec) -> bool:
         """Where attacks must be named, being told the task would give the answer away."""
         return self.recipe.classes == "binary" or (spec.multiclass and not spec.task_aware)
