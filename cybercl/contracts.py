@@ -25,11 +25,16 @@ class Setup:
     n_classes: int
     seed: int
     device: str = "cpu"
+    max_state: int | None = None
+    """The most bytes that the pickled strategy may take after any step, if the board sets it."""
 
 
 @dataclass(frozen=True, eq=False)
 class Task:
-    """One task's rows, shuffled and read-only. Class 0 is benign."""
+    """One task's rows, shuffled and read-only. Class 0 is benign.
+
+    A label-free detector gets None for ``y``.
+    """
 
     index: int
     x: Features
@@ -37,7 +42,13 @@ class Task:
 
 
 class Strategy(Protocol):
-    """Built as ``Class(setup, **hyperparameters)``. It needs no base class."""
+    """Built as ``Class(setup, **hyperparameters)``. It needs no base class.
+
+    For streams it may also have:
+
+    - ``observe(x: Features) -> None``, given the period just scored, without labels.
+    - ``choose(x: Features, budget: int) -> Integers``, the positions to have labelled.
+    """
 
     def learn(self, task: Task) -> None: ...
 

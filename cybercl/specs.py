@@ -46,6 +46,12 @@ class StrategySpec(Spec):
     """It handles more than two classes."""
     baseline: bool = False
     """It joins every board without being asked for."""
+    labels: bool = True
+    """False for a label-free detector, which is never given ``y``."""
+    trivial: bool = False
+    """It needs no continual learning, so a board on which it does well has a shortcut."""
+    paper: str = ""
+    """The BibTeX entry of the paper that describes the method."""
     tuning_trials: int = 0
     """How many trials were spent on choosing its defaults."""
 
