@@ -19,11 +19,11 @@ import ot
 import psutil
 
 import cybercl
-from cybercl.running.local import cores
 from cybercl.scenarios.loading import open_scenario
 from cybercl.shift.measuring import FLOOR
 from cybercl.shift.sampling import draw_samples
 from cybercl.storage import home
+from cybercl.workers.local import cores
 
 DATA = sys.argv[1] if sys.argv[1:] else None
 FOUR = "cosine,wasserstein,emulator_wasserstein,emulator_cross_entropy"

@@ -11,13 +11,13 @@ from cybercl.reports.report import comparisons, report_page
 from cybercl.reports.report_series import series_of
 from cybercl.reports.shift_files import write_maps
 from cybercl.results.boards import boards_of, read_results
-from cybercl.running.jobs import Workers
 from cybercl.running.record import Result
 from cybercl.scenarios.loading import Locked, open_scenario
 from cybercl.scenarios.makeup import make_up
 from cybercl.shift.maps import compute_maps
 from cybercl.shift.record import VARIANTS, ShiftMaps, shift_path
 from cybercl.storage import write_text
+from cybercl.workers.jobs import Workers
 
 
 def write_reports(

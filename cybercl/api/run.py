@@ -12,10 +12,10 @@ from cybercl.reports.publish import publish
 from cybercl.results.boards import boards_of
 from cybercl.running.entries import resolve_entries
 from cybercl.running.grid import SEEDS, Grid, raise_failures, run_grid
-from cybercl.running.jobs import Workers
 from cybercl.running.tuned import ParameterFile
-from cybercl.running.workers import open_workers
 from cybercl.specs import StrategySpec
+from cybercl.workers.jobs import Workers
+from cybercl.workers.opening import open_workers
 
 if TYPE_CHECKING:
     import pandas

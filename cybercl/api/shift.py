@@ -11,11 +11,11 @@ from cybercl.progress import note
 from cybercl.reports.publish import publish
 from cybercl.reports.shift_files import write_maps
 from cybercl.reports.shift_wording import cautions
-from cybercl.running.workers import open_workers
 from cybercl.scenarios.loading import open_scenario
 from cybercl.shift.maps import compute_maps
 from cybercl.shift.record import ROWS, ShiftMaps
 from cybercl.specs import ShiftMetricSpec
+from cybercl.workers.opening import open_workers
 
 
 def shift_maps(

@@ -11,7 +11,7 @@ from cybercl.running.entries import resolve_entries
 from cybercl.running.grid import raise_failures
 from cybercl.running.tuned import ParameterFile
 from cybercl.running.tuning import search
-from cybercl.running.workers import open_workers
+from cybercl.workers.opening import open_workers
 
 
 def tune(

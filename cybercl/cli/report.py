@@ -22,8 +22,8 @@ def report(
 ) -> None:
     """Write a page on a scenario's shift and its effect on each strategy."""
     from cybercl.api.report import write_reports
-    from cybercl.running.workers import open_workers
     from cybercl.tables import print_line
+    from cybercl.workers.opening import open_workers
 
     with open_workers(jobs) as workers:
         reports = write_reports(scenario, data, metric, out, workers)

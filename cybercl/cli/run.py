@@ -31,7 +31,7 @@ def run(
     from cybercl.reports.terminal import print_boards
     from cybercl.results.boards import boards_of, rows_of
     from cybercl.running.grid import raise_failures
-    from cybercl.running.workers import open_workers
+    from cybercl.workers.opening import open_workers
 
     values = parse_settings(settings or [])
     with open_workers(jobs, timeout, cluster) as workers:

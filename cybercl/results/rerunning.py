@@ -15,11 +15,11 @@ from cybercl.results.inspection import Case, Verdict
 from cybercl.results.submission import ENGINE
 from cybercl.running.entries import Entry, resolve_entries
 from cybercl.running.grid import run_grid
-from cybercl.running.jobs import Workers
 from cybercl.running.record import Result
 from cybercl.scenarios.loading import Locked
 from cybercl.specs import StrategySpec
 from cybercl.storage import digest
+from cybercl.workers.jobs import Workers
 
 
 def rerun(cases: Sequence[Case], workers: Workers) -> dict[Case, Verdict]:

@@ -11,8 +11,8 @@ from cybercl.results import archive
 from cybercl.results.inspection import Case, Verdict, inspect
 from cybercl.results.installing import rerun_installed
 from cybercl.results.rerunning import missing_data, rerun
-from cybercl.running.workers import open_workers
 from cybercl.scenarios.lock import Lock
+from cybercl.workers.opening import open_workers
 
 
 def verify(

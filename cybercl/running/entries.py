@@ -10,11 +10,12 @@ from pydantic import JsonValue
 from cybercl import registry
 from cybercl.errors import RunError, UserError
 from cybercl.parameters import as_json, keywords, resolve
-from cybercl.running.jobs import Failure, Job, Workers
-from cybercl.running.record import StrategyInfo, Track, versions
+from cybercl.running.record import StrategyInfo, Track
 from cybercl.running.trial import rows_allowed
 from cybercl.specs import Spec, StrategySpec, Tune
 from cybercl.storage import Model, Stored, digest, home
+from cybercl.version import versions
+from cybercl.workers.jobs import Failure, Job, Workers
 
 ENGINE = ("cybercl.running.entries", "numpy.random")
 """The modules that every run needs."""

@@ -10,13 +10,14 @@ from cybercl import registry
 from cybercl.errors import RunError, UserError
 from cybercl.progress import note, progress
 from cybercl.running.entries import ENGINE, Entry
-from cybercl.running.jobs import Failure, Job, Workers
-from cybercl.running.record import Result, StrategyInfo, result_path, versions
+from cybercl.running.record import Result, StrategyInfo, result_path
 from cybercl.running.scoring import listed, metric_specs
 from cybercl.running.trial import Measured, Trial, run_trial
 from cybercl.scenarios.loading import Locked
 from cybercl.scenarios.lock import ScenarioInfo
 from cybercl.storage import digest
+from cybercl.version import versions
+from cybercl.workers.jobs import Failure, Job, Workers
 
 SEEDS = 5
 

@@ -1,8 +1,6 @@
 """The result of one run, as it is stored."""
 
 import platform
-from functools import cache
-from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import ClassVar, Literal
 
@@ -10,14 +8,11 @@ from pydantic import JsonValue
 
 from cybercl.scenarios.lock import ScenarioInfo
 from cybercl.storage import Model, Stored, digest
-from cybercl.version import VERSION
 
 Matrix = list[list[float | None]]
 """Trained up to task i (row) and tested on task j (column). None where it is not measured."""
 
 Track = Literal["ranked", "told-task", "keeps-all"]
-
-LIBRARIES = ("numpy", "scipy", "scikit-learn", "torch", "avalanche-lib")
 
 
 class StrategyInfo(Model):
@@ -77,18 +72,6 @@ def result_path(
     board = f"{scenario.name}.{scenario.data}.{scenario.fingerprint[:12]}"
     entry = f"{strategy.name}.{digest(strategy.parameters)[:8]}"
     return out / "runs" / board / entry / f"seed-{seed}{f'-order-{order}' if order else ''}.json"
-
-
-@cache
-def versions() -> dict[str, str]:
-    """The versions of cybercl and of the libraries that strategies compute with."""
-    found = {"cybercl": VERSION}
-    for name in LIBRARIES:
-        try:
-            found[name] = version(name)
-        except PackageNotFoundError:
-            continue
-    return found
 
 
 def machine() -> dict[str, str]:

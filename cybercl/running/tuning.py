@@ -14,7 +14,6 @@ from cybercl.errors import UserError
 from cybercl.parameters import as_json
 from cybercl.progress import note, progress
 from cybercl.running.entries import ENGINE, Entry, Range
-from cybercl.running.jobs import Failure, Job, Workers
 from cybercl.running.scoring import higher_is_better
 from cybercl.running.trial import Trial, run_trial
 from cybercl.running.tuned import Attempt, ParameterFile, Tuned
@@ -22,6 +21,7 @@ from cybercl.scenarios.frozen import Frozen
 from cybercl.scenarios.loading import Locked
 from cybercl.specs import MetricSpec
 from cybercl.storage import digest
+from cybercl.workers.jobs import Failure, Job, Workers
 
 ROUND = 4
 """Trials proposed at once. It is fixed, so that the search does not depend on --jobs."""

@@ -12,8 +12,6 @@ from cybercl import registry
 from cybercl.errors import RunError, UserError
 from cybercl.parameters import as_json
 from cybercl.progress import progress
-from cybercl.running.jobs import Failure, Job, Workers
-from cybercl.running.record import versions
 from cybercl.scenarios.loading import Locked
 from cybercl.shift.measuring import (
     FLOOR,
@@ -29,6 +27,8 @@ from cybercl.shift.record import ROWS, ShiftMap, ShiftMaps
 from cybercl.shift.sampling import FEWEST_ROWS, Description, draw_samples
 from cybercl.specs import ShiftMetricSpec
 from cybercl.storage import Stored, digest, home
+from cybercl.version import versions
+from cybercl.workers.jobs import Failure, Job, Workers
 
 MOST_TASKS = 200
 ROW_PAIRS_A_JOB = 8_000_000

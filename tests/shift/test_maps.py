@@ -15,11 +15,11 @@ from scipy.spatial.distance import cdist
 from scipy.stats import wasserstein_distance
 
 import cybercl
-from cybercl.running.local import LocalWorkers
 from cybercl.scenarios.loading import open_scenario
 from cybercl.shift.features import informative, moved_most
 from cybercl.shift.record import ShiftMaps
 from cybercl.shift.sampling import draw_samples, split_task
+from cybercl.workers.local import LocalWorkers
 from made import CYBERCL, install
 
 FOLDER = Path("results/shift/mine.ours")

@@ -23,7 +23,7 @@ from typing import Any
 import cloudpickle
 
 from cybercl.errors import RunError, UserError
-from cybercl.running.jobs import Failure
+from cybercl.workers.jobs import Failure
 
 
 def serve(parent: Connection) -> None:

@@ -14,14 +14,15 @@ from distributed import Client, KilledWorker, WorkerPlugin, as_completed, get_wo
 from cybercl import registry
 from cybercl.errors import UserError
 from cybercl.progress import note
-from cybercl.running.entries import importable
-from cybercl.running.jobs import Failure, Job, Workers
-from cybercl.running.local import LocalWorkers
-from cybercl.running.record import versions
 from cybercl.specs import Spec
+from cybercl.version import versions
+from cybercl.workers.jobs import Failure, Job, Workers
+from cybercl.workers.local import LocalWorkers
 
 
 class ClusterWorkers(Workers):
+    remote = True
+
     def __init__(self, address: str, timeout: float | None = None) -> None:
         self._address, self._timeout = address, timeout
         self._session = f"cybercl-{uuid.uuid4().hex}"
@@ -31,7 +32,8 @@ class ClusterWorkers(Workers):
         self._shared: dict[str, Any] = {}
 
     def preload(self, plugins: Iterable[Spec], modules: Iterable[str] = ()) -> None:
-        self._plugins |= {spec: registry.source_hash(spec) for spec in importable(plugins)}
+        installed = [spec for spec in plugins if spec in registry.specs(Spec)]
+        self._plugins |= {spec: registry.source_hash(spec) for spec in installed}
         self._modules += modules
         answers = self._client().run(_difference, self._plugins, versions(), on_error="return")
         if faults := [f"Worker {name}: {fault}" for name, fault in answers.items() if fault]:

@@ -3,8 +3,8 @@
 import importlib.util
 
 from cybercl.errors import UserError
-from cybercl.running.jobs import Workers
-from cybercl.running.local import LocalWorkers
+from cybercl.workers.jobs import Workers
+from cybercl.workers.local import LocalWorkers
 
 
 def open_workers(
@@ -16,6 +16,6 @@ def open_workers(
         return LocalWorkers(jobs, timeout)
     if importlib.util.find_spec("distributed") is None:
         raise UserError('--cluster needs Dask. In the checkout, run `pip install ".[cluster]"`.')
-    from cybercl.running.cluster import ClusterWorkers
+    from cybercl.workers.cluster import ClusterWorkers
 
     return ClusterWorkers(cluster, timeout)

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from cybercl.specs import Spec
 
@@ -24,10 +24,17 @@ class Failure:
     message: str
     by_user: bool = False
     """It raised a ``UserError``."""
+    traceback: str = ""
+    """The whole traceback, if it raised."""
 
 
 class Workers(ABC):
     """Runs each job in a process of its own, on one thread. Nothing starts until it is needed."""
+
+    remote: ClassVar[bool] = False
+    """Jobs run on other machines, which may not see this one's files."""
+    in_process: ClassVar[bool] = False
+    """Jobs run in the command's own process, and may use its terminal."""
 
     @abstractmethod
     def preload(self, plugins: Iterable[Spec], modules: Iterable[str] = ()) -> None:

@@ -14,8 +14,8 @@ from typing import Any
 import cloudpickle
 
 from cybercl.errors import RunError
-from cybercl.running.jobs import Job, Workers
 from cybercl.specs import Spec
+from cybercl.workers.jobs import Job, Workers
 
 # One thread a job makes the numbers independent of --jobs and of the number of cores.
 ONE_THREAD = dict.fromkeys(
@@ -32,13 +32,13 @@ def cores() -> int:
 class LocalWorkers(Workers):
     def __init__(self, jobs: int | None = None, timeout: float | None = None) -> None:
         self._limits = (jobs or cores(), timeout)
-        self._nursery: tuple[subprocess.Popen[bytes], Connection] | None = None
+        self._server: tuple[subprocess.Popen[bytes], Connection] | None = None
         self._shared: dict[str, object] = {}
         self._sent: set[str] = set()
         self._closed = False
 
     def preload(self, plugins: Iterable[Spec], modules: Iterable[str] = ()) -> None:
-        with contextlib.suppress(ConnectionError):  # `run` deals with a dead nursery.
+        with contextlib.suppress(ConnectionError):  # `run` deals with a dead server.
             self._line().send(("import", (list(modules), list(map(cloudpickle.dumps, plugins)))))
 
     def share(self, key: str, value: object) -> None:
@@ -48,7 +48,7 @@ class LocalWorkers(Workers):
         if not jobs:
             return
         left = {index: cloudpickle.dumps(job) for index, job in enumerate(jobs)}
-        # If an import kills the nursery, a second one leaves importing to the jobs themselves.
+        # If an import kills the server, a second one leaves importing to the jobs themselves.
         for _ in range(2):
             try:
                 self._line().send(("ready?", None))
@@ -78,20 +78,26 @@ class LocalWorkers(Workers):
         return self._line().recv()
 
     def _kill(self) -> None:
-        nursery, self._nursery, self._sent = self._nursery, None, set()
-        if nursery:
+        server, self._server, self._sent = self._server, None, set()
+        if server:
             with contextlib.suppress(ProcessLookupError, PermissionError):
-                os.killpg(nursery[0].pid, signal.SIGKILL)
-            nursery[0].wait()
+                os.killpg(server[0].pid, signal.SIGKILL)
+            server[0].wait()
 
     def _line(self) -> Connection:
         if self._closed:
             raise RunError("The workers were stopped.")
-        if not self._nursery:
+        if not self._server:
             ours, theirs = multiprocessing.Pipe()
             with theirs:
                 process = subprocess.Popen(
-                    [sys.executable, "-Pu", "-m", "cybercl.running.nursery", str(theirs.fileno())],
+                    [
+                        sys.executable,
+                        "-Pu",
+                        "-m",
+                        "cybercl.workers.fork_server",
+                        str(theirs.fileno()),
+                    ],
                     pass_fds=[theirs.fileno()],
                     env=os.environ | ONE_THREAD,
                     stdin=subprocess.DEVNULL,
@@ -99,5 +105,5 @@ class LocalWorkers(Workers):
                     start_new_session=True,
                 )
             ours.send((sys.path, *self._limits))
-            self._nursery = process, ours
-        return self._nursery[1]
+            self._server = process, ours
+        return self._server[1]

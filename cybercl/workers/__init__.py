@@ -1,0 +1,1 @@
+"""Where jobs run: in processes of their own, on a cluster, or under a debugger."""
