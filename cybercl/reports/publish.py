@@ -4,10 +4,9 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from filelock import FileLock
-
 from cybercl import registry
 from cybercl.errors import UserError
+from cybercl.locking import exclusively
 from cybercl.progress import note
 from cybercl.reports import exports
 from cybercl.results.boards import Board, boards_of, read_results, result_files
@@ -26,7 +25,7 @@ _STATE = ".site-state"
 
 def publish(out: Path) -> Path:
     """Writes the leaderboard of every run in ``out`` there, and returns the site's first page."""
-    with FileLock(out / _LOCK):
+    with exclusively(out / _LOCK):
         files = result_files(out / "runs")
         code = [*Path(__file__).parent.glob("*.py"), *Path(__file__).parent.glob("templates/*")]
         stamps = _stamps([*files, *_shift_files(out), *code])
@@ -42,7 +41,7 @@ def publish(out: Path) -> Path:
 
 def write_site(boards: Sequence[Board], folder: Path, out: Path) -> Path:
     """Writes these boards, with the shift maps found in ``folder``, and returns the first page."""
-    with FileLock(out / _LOCK):
+    with exclusively(out / _LOCK):
         _write(boards, folder, out)
     return out / "index.html"
 

@@ -5,10 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import ClassVar, Literal
 
-from filelock import FileLock
-
 from cybercl import registry
 from cybercl.errors import UserError
+from cybercl.locking import exclusively
 from cybercl.progress import note
 from cybercl.results.entrants import Credit, Entrant, Run, board_key
 from cybercl.results.submission import Submission, file_hash
@@ -67,8 +66,7 @@ def read_record(submissions: Path) -> Record:
 
 def amend_record(submissions: Path, changes: Mapping[str, Verified | None]) -> Path:
     """Enters these verdicts. None strikes one out, as does a file that is gone or changed."""
-    home().mkdir(parents=True, exist_ok=True)
-    with FileLock(home() / ".recording"):
+    with exclusively(home() / ".recording"):
         files = {
             place: entry
             for place, entry in sorted((read_record(submissions).files | dict(changes)).items())

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from filelock import FileLock
-
 from cybercl.data.cards import cards
 from cybercl.data.store import Dataset, Part, open_dataset, present
 from cybercl.errors import UserError
+from cybercl.locking import exclusively
 from cybercl.progress import note, progress
 from cybercl.scenarios.frozen import Frozen, Scenario
 from cybercl.scenarios.lock import Lock, lock_path
@@ -80,8 +79,7 @@ class Choice:
         """The scenario's lock, which is made on first use."""
         path, name, data = self.lock_path, self.file.name, self.dataset.name
         if not path.is_file():
-            own_folder().mkdir(parents=True, exist_ok=True)
-            with FileLock(own_folder() / ".freezing"):
+            with exclusively(own_folder() / ".freezing"):
                 if not path.is_file():
                     lock = self.freeze()
                     lock.write(path)
