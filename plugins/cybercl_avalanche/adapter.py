@@ -21,8 +21,9 @@ from pydantic import Field, PositiveInt
 from torch import Tensor, nn
 
 import cybercl
-from cybercl_avalanche.feed import Feed, Rows
 from cybercl_avalanche.network import mlp
+from cybercl_avalanche.rows import Rows, WholeBatches
+from cybercl_avalanche.torch_private import import_compiler
 
 __all__ = ["Adapter", "LearningRate", "seeded"]
 
@@ -42,8 +43,7 @@ class Adapter:
 
     def __init_subclass__(cls) -> None:
         if not cls.__module__.startswith("cybercl_avalanche."):
-            # torch's optimisers import this on first use, which would be once in every run.
-            import torch._dynamo  # noqa: F401
+            import_compiler()
 
     def __init__(
         self,
@@ -87,7 +87,7 @@ class Adapter:
         )
         # Even with no metrics, the evaluator copies the experience eight times a step.
         plugins = [plugin for plugin in self.strategy.plugins if plugin is not idle]
-        self.strategy.plugins = [Feed(), *plugins]
+        self.strategy.plugins = [WholeBatches(), *plugins]
         self.strategy.model.eval()
 
     def learn(self, task: cybercl.Task) -> None:
@@ -129,18 +129,17 @@ class Adapter:
 
 
 def _device(name: str) -> torch.device:
-    if name == "cpu":
-        return torch.device(name)
-    kind, colon, number = name.partition(":")
-    if kind != "cuda" or (colon and not number.isdecimal()):
-        raise cybercl.UserError.unknown("device", name, ["cpu", "cuda"])
-    if int(number or 0) >= (count := torch.cuda.device_count()):
+    device = torch.device(name)
+    if device.type == "cpu":
+        return device
+    number, count = device.index or 0, torch.cuda.device_count()
+    if number >= count:
         raise cybercl.UserError(
             f"The device {name!r} was asked for, but torch {torch.__version__} finds "
             f"{count or 'no'} CUDA GPU here. Use --device cpu, or check the NVIDIA driver and "
             "that torch is a CUDA build."
         )
-    return torch.device("cuda", int(number or 0))
+    return torch.device("cuda", number)
 
 
 @contextmanager

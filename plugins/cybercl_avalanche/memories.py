@@ -14,7 +14,7 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy
 from torch.utils.data import DataLoader
 
-from cybercl_avalanche.feed import Rows
+from cybercl_avalanche.rows import Rows
 
 
 def _trim(memory: BalancedExemplarsBuffer) -> None:

@@ -1,11 +1,12 @@
-"""The shared MLP and its optimiser."""
+"""The shared MLP."""
 
-import inspect
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn.utils import parameters_to_vector
+
+from cybercl_avalanche.torch_private import relu_backward
 
 
 def mlp(n_features: int, n_classes: int) -> nn.Sequential:
@@ -78,45 +79,6 @@ class _Pass(torch.autograd.Function):
             torch.mm(inputs.t(), delta, out=matrix)
             torch.sum(delta, 0, out=bias)
             if depth:
-                delta = _relu_backward(delta.mm(context.layers[depth][0].t()), inputs, 0)
+                delta = relu_backward(delta.mm(context.layers[depth][0].t()), inputs, 0)
         x_gradient = delta.mm(context.layers[0][0].t()) if context.needs_input_grad[1] else None
         return gradient, x_gradient, None
-
-
-_relu_backward = torch.ops.aten.threshold_backward.default
-
-
-class FlatAdam(torch.optim.Adam):
-    """torch's fused Adam kernel on one parameter, without the wrappers that cost far more."""
-
-    # The wrapper that this drops imports torch's compiler, which takes a second.
-    add_param_group = inspect.unwrap(torch.optim.Adam.add_param_group)
-
-    def zero_grad(self, set_to_none: bool = True) -> None:
-        self.param_groups[0]["params"][0].grad = None
-
-    def step(self) -> None:  # type: ignore[override]
-        (group,) = self.param_groups
-        (weights,) = group["params"]
-        state = self.state[weights]
-        if not state:
-            state["step"] = torch.zeros((), device=weights.device)
-            state["exp_avg"] = torch.zeros_like(weights)
-            state["exp_avg_sq"] = torch.zeros_like(weights)
-        torch._fused_adam_(
-            [weights.detach()],
-            [weights.grad],
-            [state["exp_avg"]],
-            [state["exp_avg_sq"]],
-            [],
-            [state["step"].add_(1)],
-            lr=group["lr"],
-            beta1=group["betas"][0],
-            beta2=group["betas"][1],
-            weight_decay=group["weight_decay"],
-            eps=group["eps"],
-            amsgrad=False,
-            maximize=False,
-        )
-
-    step.hooked = True  # type: ignore[attr-defined]  # so torch adds no profiler scope

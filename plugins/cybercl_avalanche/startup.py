@@ -1,21 +1,21 @@
-"""Imports Avalanche, putting off the libraries that training does not use until they are used.
+"""Imports Avalanche, putting off its libraries for plots, logs, metrics and downloads.
 
-They take as long to load as torch does. Only the importers named here get stand-ins, and
-``sys.modules`` never holds one.
+They take as long to load as torch does, and no training step calls them. Only the importers named
+here get stand-ins, and ``sys.modules`` never holds one.
 """
 
 import builtins
 import gc
-import pkgutil
 import warnings
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 _PUT_OFF = {
     "avalanche": (
         "gdown",
         "matplotlib",
-        "pytorchcv",
-        "qpsolvers",
+        "pytorchcv.model_provider",
         "torch.utils.tensorboard",
         "torchmetrics",
         "wandb",
@@ -26,15 +26,16 @@ _real_import = builtins.__import__
 
 
 class _Later:
-    """A module, or something in one, that is imported when it is first used."""
+    """What an import statement gives. The statement runs when that is first used."""
 
-    def __init__(self, name: str) -> None:
-        self._name = name
+    def __init__(self, load: Callable[[], Any]) -> None:
+        self._load = load
 
     def __getattr__(self, attribute: str) -> Any:
-        if attribute.startswith("_"):  # typing and inspect probe for such names
+        # typing and inspect probe every global for such names.
+        if attribute.startswith("_") and attribute != "__version__":
             raise AttributeError(attribute)
-        later = _Later(f"{self._name}.{attribute}")
+        later = _Later(lambda: getattr(self._load(), attribute))
         return later if builtins.__import__ is _import else later._load()
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
@@ -43,16 +44,13 @@ class _Later:
     def __instancecheck__(self, instance: object) -> bool:
         return isinstance(instance, self._load())
 
-    def _load(self) -> Any:
-        return pkgutil.resolve_name(self._name)
-
 
 def _import(
     name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
 ) -> Any:
     importer = (globals or {}).get("__name__", "").partition(".")[0]
     if level == 0 and name.startswith(_PUT_OFF.get(importer, ())):
-        return _Later(name if fromlist else name.partition(".")[0])
+        return _Later(partial(_real_import, name, fromlist=fromlist))
     return _real_import(name, globals, locals, fromlist, level)
 
 

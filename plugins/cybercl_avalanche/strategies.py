@@ -13,8 +13,9 @@ from torch import nn
 
 from cybercl import Setup, Tune
 from cybercl_avalanche import memories, penalties
-from cybercl_avalanche.feed import Rows
-from cybercl_avalanche.network import FlatAdam, FlatMLP
+from cybercl_avalanche.network import FlatMLP
+from cybercl_avalanche.rows import Rows
+from cybercl_avalanche.torch_private import FlatAdam
 
 
 class OnFlatMLP(Adapter):

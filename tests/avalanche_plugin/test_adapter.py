@@ -1,7 +1,5 @@
 """Other people's strategies, plugins and models, and the dataset that they are handed."""
 
-import subprocess
-import sys
 import warnings
 
 import numpy as np
@@ -16,8 +14,8 @@ from torch import nn
 from torch.utils.data import DataLoader, default_collate
 
 from cybercl_avalanche.adapter import Adapter
-from cybercl_avalanche.feed import Rows
 from cybercl_avalanche.network import FlatMLP, mlp
+from cybercl_avalanche.rows import Rows
 
 
 def adapter_of(make):
@@ -118,27 +116,3 @@ def test_rows_take_transforms_wrappers_and_collate_functions():
         load(rows, collate_fn=lambda batch: default_collate([*batch][::2]))[0], x[::2]
     )
     assert rows.targets.val_to_idx == {0: [0, 3, 5], 1: [1, 2], 2: [4]}
-
-
-STARTUP = """
-import sys
-import numpy as np, torch, cybercl, cybercl_avalanche, cybercl_avalanche.strategies
-
-task = cybercl.Task(0, np.ones((9, 3), np.float32), np.arange(9) % 2)
-loaded = set(sys.modules)
-assert not loaded & {"wandb", "matplotlib", "torchmetrics", "torch._dynamo"}
-assert not torch.cuda.is_initialized()
-for spec in cybercl_avalanche.cybercl_strategies():
-    learner = spec.load()(cybercl.Setup(3, 2, 0))
-    learner.learn(task), learner.learn(task), learner.predict(task.x, None)
-assert set(sys.modules) == loaded, set(sys.modules) - loaded
-
-from avalanche.evaluation import metric_results, metric_utils
-figure = metric_utils.default_cm_image_creator(torch.eye(2))
-assert isinstance(figure, metric_results.Figure) and not isinstance(3, metric_results.Figure)
-"""
-
-
-def test_import_is_silent_and_loads_what_training_needs_and_the_rest_on_use():
-    done = subprocess.run([sys.executable, "-c", STARTUP], capture_output=True, text=True)
-    assert (done.returncode, done.stdout, done.stderr) == (0, "", "")

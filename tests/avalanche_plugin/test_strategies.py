@@ -134,12 +134,10 @@ def test_settings_out_of_bounds_are_refused(name, setting, train):
         train(name, [], **setting)
 
 
-def test_a_missing_gpu_or_unknown_device_is_explained(train, monkeypatch):
+def test_a_missing_gpu_is_explained(train, monkeypatch):
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 0)
     with pytest.raises(cybercl.UserError, match=r"no CUDA GPU.*--device cpu"):
         train("naive", [], device="cuda")
-    with pytest.raises(cybercl.UserError, match="Did you mean 'cuda'"):
-        train("naive", [], device="cdua")
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")

@@ -1,4 +1,4 @@
-"""Feeds Avalanche whole batches cut from tensors, where stock fetches and stacks single rows."""
+"""A task's rows as an Avalanche dataset, whose batches are cut from tensors and not stacked."""
 
 import weakref
 from collections.abc import Iterator, Sequence
@@ -16,7 +16,8 @@ from avalanche.benchmarks.utils.data_loader import MultiDatasetDataLoader, Multi
 from avalanche.benchmarks.utils.flat_data import ConstantSequence
 from torch import Tensor
 from torch.utils.data import TensorDataset, default_collate
-from torch.utils.data._utils.collate import default_collate_fn_map
+
+from cybercl_avalanche.torch_private import collate_with
 
 
 class Targets(DataAttribute):
@@ -134,10 +135,10 @@ def _collate(batch: Batch | Sequence[Row], **_: Any) -> Any:
     return default_collate([list(row) for row in batch])
 
 
-default_collate_fn_map[Row] = _collate
+collate_with(Row, _collate)
 
 
-class Feed:
+class WholeBatches:
     """An Avalanche plugin. The strategy's own sampler still picks the rows of every batch."""
 
     def before_training_epoch(self, strategy: Any, **_: Any) -> None:
