@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import cybercl
+from cybercl_baselines import papers
 
 
 @cybercl.hookimpl
@@ -13,12 +14,39 @@ def cybercl_strategies() -> Iterator[cybercl.StrategySpec]:
         summary="Calls every row benign",
         multiclass=True,
         baseline=True,
+        trivial=True,
     )
     yield cybercl.StrategySpec(
         "stump",
         "cybercl_baselines.stump:Stump",
         summary="One threshold on one feature, which exposes shortcuts",
+        trivial=True,
         tuning_trials=24,
+    )
+    yield cybercl.StrategySpec(
+        "lookup",
+        "cybercl_baselines.lookup:Lookup",
+        summary="The best table on one or two columns, which exposes fingerprints",
+        stored_rows="memory",
+        multiclass=True,
+        trivial=True,
+    )
+    yield cybercl.StrategySpec(
+        "nearest",
+        "cybercl_baselines.nearest:Nearest",
+        summary="One nearest neighbour in a memory, which exposes near twins",
+        stored_rows="memory",
+        multiclass=True,
+        trivial=True,
+        paper=papers.NEAREST,
+    )
+    yield cybercl.StrategySpec(
+        "linear-svm",
+        "cybercl_baselines.linear_svm:LinearSvm",
+        summary="A linear SVM refitted on all labels so far",
+        stored_rows="all",
+        multiclass=True,
+        paper=papers.SVM,
     )
     yield cybercl.StrategySpec(
         "trees",
@@ -26,6 +54,7 @@ def cybercl_strategies() -> Iterator[cybercl.StrategySpec]:
         summary="A forest refitted on the task and a balanced memory",
         stored_rows="memory",
         multiclass=True,
+        paper=papers.EXTRA_TREES,
         tuning_trials=24,
     )
     yield cybercl.StrategySpec(
