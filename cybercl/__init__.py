@@ -24,7 +24,10 @@ _LAZY = {
     "data.fetching": "fetch_data",
     "data.importing": "import_data",
     "data.numbers": "numeric_share",
-    "data.reading": "Batch Reader squash",
+    "data.batch": "Batch",
+    "data.delimited": "Delimited",
+    "data.files": "File",
+    "data.reader": "Reader squash",
     "data.store": "Column Dataset",
     "data.times": "is_time",
     "contracts": "BENIGN Counts Features Flags Floats Integers Outcome Probabilities "
@@ -63,12 +66,14 @@ if TYPE_CHECKING:
     from cybercl.contracts import Strategy as Strategy
     from cybercl.contracts import Task as Task
     from cybercl.contracts import Truth as Truth
+    from cybercl.data.batch import Batch as Batch
+    from cybercl.data.delimited import Delimited as Delimited
     from cybercl.data.fetching import fetch_data as fetch_data
+    from cybercl.data.files import File as File
     from cybercl.data.importing import import_data as import_data
     from cybercl.data.numbers import numeric_share as numeric_share
-    from cybercl.data.reading import Batch as Batch
-    from cybercl.data.reading import Reader as Reader
-    from cybercl.data.reading import squash as squash
+    from cybercl.data.reader import Reader as Reader
+    from cybercl.data.reader import squash as squash
     from cybercl.data.store import Column as Column
     from cybercl.data.store import Dataset as Dataset
     from cybercl.data.times import is_time as is_time

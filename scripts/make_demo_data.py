@@ -19,8 +19,8 @@ from sklearn.cluster import KMeans
 from sklearn.preprocessing import minmax_scale
 
 from cybercl import BENIGN
-from cybercl.data.building import build
-from cybercl.data.sources import sources
+from cybercl.data.files import files_in
+from cybercl.data.intake import build
 from cybercl.data.store import MANIFEST, open_dataset
 from cybercl.data.views import view
 
@@ -143,7 +143,7 @@ def publish(name: str, reader: str, tables: dict[str, pl.DataFrame], **card: obj
     with tempfile.TemporaryDirectory() as scratch:
         for file, table in tables.items():
             table.write_csv(Path(scratch, file))
-        dataset = build(name, sources(Path(scratch).iterdir()), folder, reader, {})
+        dataset = build(name, files_in(Path(scratch).iterdir()), folder, reader, {})
         for part in dataset.parts:
             labels = ", ".join(f'"{label}" = {rows}' for label, rows in part.labels.items())
             lines += ["", "[[files]]", f'name = "{part.file}"', f'sha256 = "{part.sha256}"']

@@ -17,16 +17,16 @@ Name = Annotated[str, Argument(help="The dataset.")]
 @app.command("list")
 def list_(as_json: Json = False) -> None:
     """List the datasets that are here, and those that can be fetched."""
-    from cybercl.data import describing
+    from cybercl.data import terminal
 
-    entries = describing.catalogue()
-    print_json(entries) if as_json else stdout.print(describing.catalogue_table(entries))
+    entries = terminal.catalogue()
+    print_json(entries) if as_json else stdout.print(terminal.catalogue_table(entries))
 
 
 @app.command()
 def show(name: Name, as_json: Json = False) -> None:
     """Show a dataset's terms and caveats, and audit its rows for repeats and shortcuts."""
-    from cybercl.data import describing, store
+    from cybercl.data import store, terminal
     from cybercl.data.audit import audit
     from cybercl.data.cards import cards
 
@@ -39,7 +39,7 @@ def show(name: Name, as_json: Json = False) -> None:
         dumps = {key: value and value.model_dump() for key, value in about.items()}
         print_json({"name": name, "synthetic": synthetic} | dumps)
     else:
-        stdout.print(describing.portrait(name, card, dataset, found))
+        stdout.print(terminal.portrait(name, card, dataset, found))
 
 
 @app.command()
@@ -55,7 +55,7 @@ def fetch(
     as_json: Json = False,
 ) -> None:
     """Download a published dataset, check it, and add it to what is here."""
-    from cybercl.data import describing
+    from cybercl.data import terminal
     from cybercl.data.cards import cards
     from cybercl.data.fetching import fetch_data
     from cybercl.scenarios.recipe import find_recipe
@@ -65,7 +65,7 @@ def fetch(
     if as_json:
         print_json(dataset.model_dump())
     else:
-        stdout.print(describing.receipt(dataset, cards()[name]))
+        stdout.print(terminal.receipt(dataset, cards()[name]))
 
 
 @app.command("import")
@@ -93,7 +93,7 @@ def import_(
       ignore=a,b        table: columns to leave out
       attempted=benign  cicflowmeter: or attack, or drop
     """
-    from cybercl.data import describing
+    from cybercl.data import terminal
     from cybercl.data.cards import cards
     from cybercl.data.importing import import_data
     from cybercl.parameters import parse_settings
@@ -107,4 +107,4 @@ def import_(
     if as_json:
         print_json(dataset.model_dump())
     else:
-        stdout.print(describing.receipt(dataset, cards().get(name)))
+        stdout.print(terminal.receipt(dataset, cards().get(name)))

@@ -31,6 +31,8 @@ class Card(Model):
     synthetic: bool = False
     terms: str
     citation: str
+    bibtex: str = ""
+    """An entry for each work to cite."""
     caveats: list[str] = []
     board_note: str = ""
     """One short sentence that boards on this dataset show."""
@@ -40,6 +42,8 @@ class Card(Model):
     categories: dict[str, list[str]] = {}
     """The values of each text feature, so that features do not depend on the files fetched."""
     files: list[CardFile] = []
+    companions: list[CardFile] = []
+    """Files that hold no rows, which the reader needs beside each of the others."""
 
     @property
     def how_to_get(self) -> str:

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
 from cybercl.data import store
-from cybercl.data.building import build
 from cybercl.data.cards import Card, CardFile, cards
-from cybercl.data.sources import Source
+from cybercl.data.files import File
+from cybercl.data.intake import build
 from cybercl.errors import RunError, UserError
 from cybercl.progress import note, progress
 from cybercl.storage import NewerFormatError, home, replacing
@@ -40,6 +41,11 @@ def fetch_data(
             found = _find(lacking, Path(folder), every=bool(files), some=not kept)
         if not found:
             return store.open_dataset(name)
+        if folder is None:
+            companions = [_download(file, card) for file in card.companions]
+        else:
+            companions = _find(card.companions, Path(folder), every=True, some=False)
+        found = [replace(file, companions=tuple(companions)) for file in found]
         new = build(name, found, staged, card.reader, card.options, card)
         parts = kept | {part.file: part for part in new.parts}
         before = store.open_dataset(name) if kept else new
@@ -50,7 +56,7 @@ def fetch_data(
             "left_out": before.left_out | new.left_out,
         }
         store.commit(new.model_copy(update=merged), staged)
-        for source in found if folder is None else []:
+        for source in [*found, *companions] if folder is None else []:
             source.path.unlink()
     return store.open_dataset(name)
 
@@ -75,7 +81,7 @@ def _sound_parts(card: Card) -> dict[str, store.Part]:
     return sound
 
 
-def _find(wanted: Sequence[CardFile], folder: Path, *, every: bool, some: bool) -> list[Source]:
+def _find(wanted: Sequence[CardFile], folder: Path, *, every: bool, some: bool) -> list[File]:
     if not folder.is_dir():
         raise UserError(f"There is no folder {folder}.")
     by_name: dict[str, list[Path]] = {}
@@ -84,7 +90,7 @@ def _find(wanted: Sequence[CardFile], folder: Path, *, every: bool, some: bool) 
             by_name.setdefault(_as_saved(path.name), []).append(path)
     found, absent = [], []
     for file in wanted:
-        copies = [Source(file.name, path) for path in by_name.get(_as_saved(file.name), [])]
+        copies = [File(file.name, path) for path in by_name.get(_as_saved(file.name), [])]
         if sound := next((copy for copy in copies if _matches(copy, file)), None):
             found.append(sound)
         elif copies:
@@ -106,18 +112,18 @@ def _as_saved(name: str) -> str:
     return re.sub("%20| ", "_", name.lower().removesuffix(".gz"))
 
 
-def _matches(source: Source, file: CardFile) -> bool:
+def _matches(source: File, file: CardFile) -> bool:
     with progress(f"Checking {file.name}"):
         return source.sha256() in (file.sha256, *file.editions)
 
 
-def _download(file: CardFile, card: Card) -> Source:
+def _download(file: CardFile, card: Card) -> File:
     """The checked file. It outlives a later failure, so that a second try need not repeat it."""
     import pooch
 
     if not file.url:
         raise UserError(f"{card.name} cannot be downloaded. With its files: {card.how_to_get}")
-    source = Source(file.name, home() / "cache" / "downloads" / card.name / file.sha256)
+    source = File(file.name, home() / "cache" / "downloads" / card.name / file.sha256)
     with suppress(UserError, FileNotFoundError):
         if _matches(source, file):
             return source
@@ -125,7 +131,7 @@ def _download(file: CardFile, card: Card) -> Source:
         try:
             download = pooch.HTTPDownloader(progressbar=_Bar(advance), chunk_size=1 << 18)
             download(file.url, str(scratch), None)
-            sound = _matches(Source(file.name, scratch), file)
+            sound = _matches(File(file.name, scratch), file)
         except (OSError, UserError) as error:
             raise RunError(
                 f"Could not download {file.url} ({error}). The store is as it was. Try again, or "

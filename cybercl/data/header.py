@@ -11,6 +11,7 @@ from cybercl.errors import UserError
 
 MAX_COLUMNS = 10_000
 LINES_SEARCHED = 200
+SEPARATORS = ",;\t|"
 NUMERIC = re.compile(r"[-+]?[\d.,]+(e[-+]?\d+)?", re.IGNORECASE)
 
 
@@ -22,8 +23,28 @@ class Header:
     line: int
 
 
-def find_header(lines: Sequence[str], file: str) -> Header:
-    found = [header for separator in ",;\t|" if (header := _candidate(lines, separator))]
+def no_header(
+    lines: Sequence[str], names: Sequence[str], separator: str | None, file: str
+) -> Header:
+    """For a file whose columns are named elsewhere: the separator that gives as many."""
+    if separator:
+        return Header(list(names), separator, 0)
+    filled = [line for line in lines if line.strip()]
+    if not filled:
+        raise UserError(f"{file} is empty.")
+    widths = {each: _commonest([len(_cells(line, each)) for line in filled]) for each in SEPARATORS}
+    if max(widths.values()) == 1:
+        widths[" "] = len(filled[0].split())
+    for each, width in widths.items():
+        if width == len(names):
+            return Header(list(names), each, 0)
+    raise UserError(
+        f"{len(names)} columns are named, but the lines of {file} have {max(widths.values())}."
+    )
+
+
+def find_header(lines: Sequence[str], file: str, separators: str) -> Header:
+    found = [header for separator in separators if (header := _candidate(lines, separator))]
     if not found:
         first = next((line.strip() for line in lines if line.strip()), None)
         if first is None:

@@ -7,17 +7,18 @@ from pathlib import Path
 from typing import Any
 
 from cybercl.data import store
-from cybercl.data.building import build
 from cybercl.data.cards import Card, cards
-from cybercl.data.sources import Source, sources
+from cybercl.data.files import File, files_in
+from cybercl.data.intake import build
+from cybercl.data.opening import recognised
 from cybercl.errors import UserError
 
-File = str | PathLike[str]
+Place = str | PathLike[str]
 
 
 def import_data(
     name: str,
-    files: File | Iterable[File],
+    files: Place | Iterable[Place],
     *,
     reader: str | None = None,
     label: str | None = None,
@@ -29,7 +30,8 @@ def import_data(
 
     ``settings`` are the reader's, and ``encoding``, ``decimal`` and ``dates``.
     """
-    found = sources(map(Path, [files] if isinstance(files, str | PathLike) else files))
+    paths = [files] if isinstance(files, str | PathLike) else files
+    found = files_in(map(Path, paths), whole=recognised)
     if not found:
         raise UserError("Name at least one file to import.")
     values = [str(value) for value in ([benign] if isinstance(benign, str | int) else benign)]
@@ -48,15 +50,21 @@ def import_data(
     return dataset
 
 
-def _listed(found: Sequence[Source], card: Card) -> list[Source]:
+def _listed(found: Sequence[File], card: Card) -> list[File]:
     """A published name stands for its card's files only, so that results under it compare."""
-    names = {sha: file.name for file in card.files for sha in (file.sha256, *file.editions)}
+    published = [*card.files, *card.companions]
+    names = {sha: each.name for each in published for sha in (each.sha256, *each.editions)}
     listed = {}
-    for source in found:
-        if not (name := names.get(source.sha256())):
+    for file in found:
+        if not (name := names.get(file.sha256())):
             raise UserError(
-                f"{source} is not one of the files of the published dataset {card.name!r}: its "
+                f"{file} is not one of the files of the published dataset {card.name!r}: its "
                 "checksum differs. Import it under another name."
             )
-        listed[name] = changed(source, name=name)
-    return [listed[name] for name in sorted(listed)]
+        listed[name] = changed(file, name=name)
+    if lacking := [each.name for each in card.companions if each.name not in listed]:
+        raise UserError(f"The files of {card.name} are read with {lacking[0]}. Name it too.")
+    companions = tuple(listed.pop(each.name) for each in card.companions)
+    if not listed:
+        raise UserError("Name at least one file with rows.")
+    return [changed(listed[name], companions=companions) for name in sorted(listed)]

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import polars as pl
 
@@ -31,13 +31,15 @@ def tidy(text: str) -> str:
 class Labels:
     """The labels of one import. Of spellings that differ in letter case, the first is kept."""
 
-    def __init__(self, benign: Sequence[str]) -> None:
+    def __init__(self, benign: Sequence[str], rename: Mapping[str, str]) -> None:
+        self.rename = {tidy(old).casefold(): tidy(new) for old, new in rename.items()}
         self.asked = ["" if v.casefold() in NO_LABEL else tidy(v) for v in benign]
         self.benign = {value.casefold() for value in (BENIGN, *(self.asked or USUALLY_BENIGN))}
         self.seen: dict[str, str] = {}
 
     def name(self, label: str) -> str | None:
         label = "" if label.casefold() in NO_LABEL else label
+        label = self.rename.get(label.casefold(), label)
         first = self.seen.setdefault(label.casefold(), label)
         return BENIGN if label.casefold() in self.benign else first or None
 

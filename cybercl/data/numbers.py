@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import polars as pl
 
-from cybercl.data.reading import Batch
+from cybercl.data.batch import Batch
 
 MISSING = ["", "-", "--", "?", "na", "n/a", "#n/a", "nan", "null", "none", "(empty)", "<na>"]
 _WORDS = {"true": "1", "false": "0", "∞": "inf", "-∞": "-inf"}

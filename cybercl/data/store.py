@@ -1,11 +1,14 @@
 """The datasets on this machine: a folder each, with a manifest and one Parquet file a source."""
 
+import hashlib
 import shutil
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal
+
+import xxhash
 
 from cybercl import registry
 from cybercl.data.cards import cards
@@ -30,6 +33,8 @@ class Column(Model):
     role: Role = "feature"
     precise: bool = False
     """For features: the reader computes with it, so it gets Float64 rather than Float32."""
+    flag: bool = False
+    """For features: it is always 0 or 1, and is stored as one bit."""
     day_first: bool = False
     """For times: the format itself says that 01/02/2018 is in February."""
 
@@ -49,6 +54,8 @@ class Part(Model):
     dropped: dict[str, int] = {}
     size: int
     """Bytes of the Parquet file."""
+    checksum: str | None = None
+    """XXH3-128 of the Parquet file. Format 1 has none."""
 
     @property
     def stored_as(self) -> str:
@@ -60,6 +67,7 @@ class Dataset(Stored):
 
     noun = "dataset manifest"
 
+    format: int = 2
     name: str
     synthetic: bool = False
     reader: str
@@ -84,6 +92,11 @@ class Dataset(Stored):
                 f"fetch {self.name!r} again, or import it again with --replace."
             )
         return path
+
+
+def checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()  # type: ignore[arg-type]
 
 
 def _folders() -> dict[str, Path]:

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from cybercl.data.reading import Batch
+from cybercl.data.batch import Batch
 
 _CLOCKS = [" %H:%M:%S%.f", " %H:%M", " %I:%M:%S%.f %p", " %I:%M %p", " %H:%M:%S%.f%#z", ""]
 _CLEAR = ["%Y/%m/%d", "%d %B %Y", "%B %d %Y", "%d/%B/%Y", "%d/%B/%y"]

@@ -5,66 +5,106 @@ import re
 import uuid
 import zlib
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from cybercl import registry
-from cybercl.data.reading import squash
+from cybercl.contracts import Features, Integers
+from cybercl.data.flags import WORD, flag, unpack, words
+from cybercl.data.reader import squash
 from cybercl.data.store import Column, Dataset, Part
 from cybercl.errors import UserError
 from cybercl.parameters import resolve
 from cybercl.specs import ReaderSpec
 from cybercl.storage import digest, home, replacing
 
+_NO_TIME = pl.repeat(None, pl.len(), dtype=pl.Datetime("us"))
 _ENDS = re.compile("end|last|stop|^te$|^ltime$", re.IGNORECASE)
 """A row's time is when its flow began, so such a column serves only where there is no other."""
 
 
-@dataclass(frozen=True)
 class View:
-    features: list[str]
-    """The default features: Float32 and finite."""
-    included: list[str]
-    """Numbers made from the identifiers that were asked for."""
-    frames: list[pl.LazyFrame]
-    """One a part, with ``@label`` and, where known, ``@time``, ``@window`` and ``@verified``."""
+    """Some parts of a dataset, with the identifiers that were asked for."""
+
+    def __init__(
+        self,
+        dataset: Dataset,
+        parts: Sequence[Part],
+        include: Sequence[str] = (),
+        options: Mapping[str, Any] = MappingProxyType({}),
+    ) -> None:
+        self._stored, columns = _rows(dataset, parts, options)
+        self._flags = [column.name for column in columns if column.flag]
+        self._numbers: dict[str, pl.Expr] = {}
+        self.features: list[str] = []
+        """The default features: Float32 and finite."""
+        for column in columns:
+            if column.role == "feature":
+                made = {} if column.flag else _feature(column, dataset)
+                self.features += [column.name] if column.flag else made
+                self._numbers |= made
+        asked = [_identifier(name, columns, dataset) for name in include]
+        included = {name: values for column in asked for name, values in _numbers(column).items()}
+        self._numbers |= included
+        self.included = list(included)
+        """Numbers made from the identifiers that were asked for."""
+        times = [column.name for column in columns if column.kind == "time"]
+        time = min(times, key=lambda name: bool(_ENDS.search(name)), default=None)
+        self._marks = []
+        for part, frame in zip(parts, self._stored, strict=True):
+            has = frame.collect_schema().names()
+            if lacking := [column.name for column in asked if column.name not in has]:
+                raise UserError(
+                    f"{part.file} has no column {lacking[0]!r}, so it cannot be included."
+                )
+            marks = {n: pl.col(n) for n in has if n.startswith("@") and not n.startswith(WORD)}
+            if time:
+                marks["@time"] = pl.col(time) if time in has else _NO_TIME
+            self._marks.append(marks)
+
+    @cached_property
+    def marks(self) -> list[pl.LazyFrame]:
+        """One a part: ``@label`` and, where known, ``@time``, ``@window`` and ``@verified``."""
+        return [frame.select(**m) for frame, m in zip(self._stored, self._marks, strict=True)]
+
+    @cached_property
+    def frames(self) -> list[pl.LazyFrame]:
+        """One a part: the features, then the marks. For many features, ``values`` is quicker."""
+        made = self._numbers | {name: flag(place) for place, name in enumerate(self._flags)}
+        numbers = [made[n].cast(pl.Float32).alias(n) for n in (*self.features, *self.included)]
+        return [
+            frame.select(*numbers, **marks)
+            for frame, marks in zip(self._stored, self._marks, strict=True)
+        ]
+
+    def values(self, part: int, rows: Integers, names: Sequence[str]) -> Features:
+        """Features of some ascending rows of the part at this position."""
+        if not len(rows):
+            return np.empty((0, len(names)), np.float32)
+        plain = [name for name in names if name in self._numbers]
+        bits = words(len(self._flags)) if len(plain) < len(names) else []
+        numbers = [self._numbers[name].cast(pl.Float32).alias(name) for name in plain]
+        first, span = int(rows[0]), int(rows[-1] - rows[0]) + 1
+        table = self._stored[part].slice(first, span).select(*numbers, *bits).collect()
+        if len(rows) != span:
+            table = table[rows - first]
+        if not bits:
+            return table.to_numpy()
+        values, held = unpack(table, len(self._flags)), self._flags
+        if plain:
+            values, held = np.hstack([values, table[plain].to_numpy()]), [*held, *plain]
+        if held == list(names):
+            return values
+        places = {name: place for place, name in enumerate(held)}
+        return values.take([places[name] for name in names], axis=1)
 
 
-def view(
-    dataset: Dataset,
-    parts: Sequence[Part],
-    include: Sequence[str] = (),
-    options: Mapping[str, Any] = MappingProxyType({}),
-) -> View:
-    stored, columns = _rows(dataset, parts, options)
-    features = {
-        name: values
-        for column in columns
-        if column.role == "feature"
-        for name, values in _feature(column, dataset).items()
-    }
-    asked = [_identifier(name, columns, dataset) for name in include]
-    included = {name: values for column in asked for name, values in _numbers(column).items()}
-    numbers = [
-        values.cast(pl.Float32).alias(name) for name, values in (features | included).items()
-    ]
-    times = [column.name for column in columns if column.kind == "time"]
-    time = min(times, key=lambda name: bool(_ENDS.search(name)), default=None)
-    frames = []
-    for part, frame in zip(parts, stored, strict=True):
-        has = frame.collect_schema().names()
-        if lacking := [column.name for column in asked if column.name not in has]:
-            raise UserError(f"{part.file} has no column {lacking[0]!r}, so it cannot be included.")
-        marks = {name: pl.col(name) for name in has if name.startswith("@")}
-        if time:
-            marks["@time"] = pl.col(time) if time in has else pl.lit(None, pl.Datetime("us"))
-        frames.append(frame.select(*numbers, **marks))
-    return View(list(features), list(included), frames)
+view = View
 
 
 def _rows(

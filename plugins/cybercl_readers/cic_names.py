@@ -50,7 +50,10 @@ _SHORT = {
     "": "of per",
 }
 _KNOWN = [*FEATURES, *ADDRESSES, *ON_REQUEST, "Timestamp", "Label"]
-_WORDS = {word: word for name in _KNOWN for word in re.findall("[a-z]+", name.lower())}
+_RENAMED = {"Total Connection Flow Time": "Total TCP Flow Time"}
+_WORDS = {
+    word: word for name in [*_KNOWN, *_RENAMED] for word in re.findall("[a-z]+", name.lower())
+}
 _WORDS |= {long: short for short, longs in _SHORT.items() for long in longs.split()}
 _ANY_WORD = "|".join(sorted(_WORDS, key=len, reverse=True))
 # A known word followed by nothing but known words, so that "avgpacketsize" comes apart rightly.
@@ -64,6 +67,7 @@ def _words(name: str) -> tuple[str, ...]:
 
 
 _BY_WORDS = {_words(name): name for name in _KNOWN}
+_BY_WORDS |= {_words(other): name for other, name in _RENAMED.items()}
 
 
 def standard(name: str) -> str | None:

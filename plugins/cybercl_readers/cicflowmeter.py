@@ -57,7 +57,7 @@ class CICFlowMeter:
         if "Flow Duration" in has:
             batch.drop(pl.col("Flow Duration") < 0, "negative duration")
             _recompute_rates(batch, [rate for rate in RATES if has >= {rate, *RATES[rate]}])
-        if "Timestamp" in has and "Total TCP Flow Time" not in has:
+        if "Timestamp" in has and "Total TCP Flow Time" not in has and _twelve_hours(batch):
             time = pl.col("Timestamp")
             captured = pl.any_horizontal(time.is_between(*days) for days in CAPTURES)
             afternoon = captured & time.dt.hour().is_between(1, 7)
@@ -78,6 +78,13 @@ class CICFlowMeter:
         batch.repair(label.is_in(labels), f"an attempted attack counted as {self.attempted}")
         renamed = pl.when(label.is_in(labels)).then(name).otherwise(label)
         batch.rows = batch.rows.with_columns(renamed.alias("@label"))
+
+
+def _twelve_hours(batch: cybercl.Batch) -> bool:
+    """Whether the file's times have no AM or PM, no fraction and no hour that only 24 have."""
+    written = batch.sample["Timestamp"]
+    explicit = written.str.contains(r"(?i)\d *[ap]m|:\d\d[.,]\d*[1-9]|[ t](1[3-9]|2\d|0?0):\d\d")
+    return not explicit.any() and not (batch.rows["Timestamp"].dt.hour() > 12).any()
 
 
 def _recompute_rates(batch: cybercl.Batch, rates: list[str]) -> None:

@@ -52,7 +52,7 @@ def test_the_publishers_faults_are_mended_and_counted(cli, read):
     told = cli("data", "import", "mine", *files).stdout
     assert "dropped 59: repeats the header" in told and "dropped 14: negative duration" in told
 
-    raw = pd.concat([pd.read_csv(file, dtype=str) for file in sorted(files)])
+    raw = pd.concat([pd.read_csv(file, dtype=str) for file in files])
     raw = raw[(raw.Label != "Label") & ~raw.Timestamp.str.contains("1970")]
     names = list(raw.columns[3:79])
     x = raw[names].astype(float)
@@ -75,6 +75,26 @@ def test_only_the_publishers_days_have_a_twelve_hour_clock(read, day):
     rows = rows.with_columns(Timestamp=pl.Series(["01/03/2018 03:00:00", "01/03/2024 03:00:00"]))
     times = read(rows.write_csv())["@time"].to_list()
     assert times == [datetime(2018, 3, 1, 15), datetime(2024, 3, 1, 3)]
+
+
+@pytest.mark.parametrize(
+    ("written", "hours"),
+    [
+        (["01/03/2018 02:00:00 AM", "01/03/2018 02:00:00 PM"], [2, 14]),
+        (["01/03/2018 02:00:00 AM", "01/03/2018 09:00:00 AM"], [2, 9]),
+        (["01/03/2018 02:00:00", "01/03/2018 14:00:00"], [2, 14]),
+        (["2018-03-01 02:00:00.123456", "2018-03-01 09:00:00.654321"], [2, 9]),
+    ],
+)
+def test_a_clock_that_says_which_half_of_the_day_is_believed(read, day, written, hours):
+    rows = pl.read_csv(day, infer_schema=False).head(2).with_columns(Timestamp=pl.Series(written))
+    assert read(rows.write_csv())["@time"].dt.hour().to_list() == hours
+
+
+@pytest.mark.parametrize("marker", ["Total TCP Flow Time", "Total Connection Flow Time"])
+def test_the_corrected_tool_has_a_24_hour_clock(read, day, marker):
+    rows = as_corrected(day).head(1).with_columns(Timestamp=pl.lit("2018-03-01 02:00:00"))
+    assert read(rows.rename({"Total TCP Flow Time": marker}).write_csv())["@time"][0].hour == 2
 
 
 @pytest.mark.parametrize("release", ["2018", "corrected"])

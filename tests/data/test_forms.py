@@ -17,7 +17,7 @@ from polars.testing import assert_frame_equal
 
 import cybercl
 import lookalikes
-from cybercl.data import tables
+from cybercl.data import lines
 from cybercl.data.store import open_dataset
 
 NUMBER = re.compile(r"-?\d+\.\d+")
@@ -199,9 +199,9 @@ GOOD = "x,y,label\n" + "1,2,normal\n3,1,scan\n2,2,scan\n5,4,normal\n" * 10
     ],
     ids=range(18),
 )
-@pytest.mark.parametrize("block", [100, tables.BLOCK])
+@pytest.mark.parametrize("block", [100, lines.BLOCK])
 def test_a_broken_file_is_refused_with_its_cause(read, monkeypatch, content, message, block):
-    monkeypatch.setattr(tables, "BLOCK", max(block, len(content) // 5))
+    monkeypatch.setattr(lines, "BLOCK", max(block, len(content) // 5))
     with pytest.raises(cybercl.UserError, match=message):
         read(content)
 
@@ -225,7 +225,7 @@ def test_a_broken_file_is_refused_with_its_cause(read, monkeypatch, content, mes
 def test_values_survive_whatever_the_quoting_and_batching(
     read, monkeypatch, rows, separator, newline, block
 ):
-    monkeypatch.setattr(tables, "BLOCK", block)
+    monkeypatch.setattr(lines, "BLOCK", block)
     rows = [(0.5, 1, "", "Benign"), *rows]
     text = saved([("x", "n", "note", "label"), *rows], delimiter=separator, lineterminator=newline)
     got = read(text, keep="x,n", ignore="note")

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import cybercl
-from cybercl.data import tables
+from cybercl.data import lines
 from cybercl.data.cards import cards
 from cybercl.data.store import open_dataset, present
 from cybercl.data.views import view
@@ -44,7 +44,7 @@ def test_some_names_are_not_for_ones_own_files(cli, good, snapshot, name):
 def test_a_failed_import_leaves_the_store_as_it_was(cli, good, snapshot, monkeypatch, home):
     cli("data", "import", "mine", good)
     was = snapshot()
-    monkeypatch.setattr(tables, "BLOCK", 200)
+    monkeypatch.setattr(lines, "BLOCK", 200)
     Path("late.csv").write_text(GOOD + "oops,scan\n")
     told = cli("data", "import", "mine", good, "late.csv", "--replace", status=2).stderr
     assert "late.csv, line 202, column 'x': 'oops'" in told
@@ -59,17 +59,17 @@ def test_an_interrupted_import_leaves_the_store_as_it_was(cli, good, snapshot, h
     script = f"""
 import os, signal, time
 from cybercl.cli.main import main
-from cybercl.data import tables
-from cybercl_readers.table import Table
+from cybercl.data import lines
+from cybercl_readers.plain_table import PlainTable
 
 def clean(self, batch):
-    if batch.rows["@line"][0] > 50 and not tables.__dict__.get("sent"):
-        tables.sent = True
+    if batch.rows["@line"][0] > 50 and not lines.__dict__.get("sent"):
+        lines.sent = True
         os.kill(os.getpid(), signal.{how})
     time.sleep(0.02)
 
 signal.signal(signal.SIGINT, signal.default_int_handler)
-tables.BLOCK, Table.clean = 100, clean
+lines.BLOCK, PlainTable.clean = 100, clean
 main()
 """
     Path("other.csv").write_text(GOOD + "7,scan\n")
@@ -98,13 +98,13 @@ def test_files_of_one_name_in_two_folders():
         Path(day).mkdir()
         Path(day, "flows.csv").write_text(GOOD)
     dataset = cybercl.import_data("mine", ["tue/flows.csv", "mon/flows.csv"])
-    assert [part.file for part in dataset.parts] == ["mon/flows.csv", "tue/flows.csv"]
+    assert [part.file for part in dataset.parts] == ["tue/flows.csv", "mon/flows.csv"]
 
 
 def test_a_newer_store_is_left_alone(cli, good, home):
     cli("data", "import", "mine", good)
     manifest = home / "datasets" / "mine" / "dataset.json"
-    manifest.write_text(manifest.read_text().replace('"format": 1', '"format": 2'))
+    manifest.write_text(manifest.read_text().replace('"format": 2', '"format": 3'))
     assert "newer cybercl" in cli("data", "show", "mine", status=2).stderr
     assert "cic-demo" in cli("data", "list").stdout
 

@@ -1,31 +1,31 @@
-"""Turns source files into a dataset: chooses the reader, agrees the columns, writes the parts."""
+"""Turns files into a dataset: agrees their columns, and writes a part for each."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from cybercl import registry
+from cybercl.data.batch import LABEL
 from cybercl.data.cards import Card
+from cybercl.data.conversion import Conversion, Form
+from cybercl.data.files import File
 from cybercl.data.header import MAX_COLUMNS, is_data
 from cybercl.data.labels import Labels
-from cybercl.data.parts import LABEL, Conversion, Form
-from cybercl.data.reading import Reader, squash
-from cybercl.data.sources import Source
-from cybercl.data.store import Column, Dataset, Part
-from cybercl.data.tables import Table, open_table
+from cybercl.data.opening import choose_reader, open_rows
+from cybercl.data.reader import Reader, squash
+from cybercl.data.rows import SAMPLE_CELLS, Rows
+from cybercl.data.store import Column, Dataset, Part, checksum
 from cybercl.errors import UserError
 from cybercl.parameters import keywords, resolve
-from cybercl.progress import note
 from cybercl.specs import ReaderSpec
 from cybercl.storage import digest
 
 
 def build(
     name: str,
-    sources: Sequence[Source],
+    files: Sequence[File],
     folder: Path,
     reader_name: str | None,
     options: Mapping[str, Any],
@@ -33,11 +33,13 @@ def build(
 ) -> Dataset:
     """Writes the parts into the folder and returns their manifest. The store is not touched."""
     settings = dict(options)
-    label, labels = settings.pop("label", None), Labels(settings.pop("benign", ()))
+    label, labels = (
+        settings.pop("label", None),
+        Labels(settings.pop("benign", ()), settings.pop("rename", {})),
+    )
     form = _form({f.name: settings.pop(f.name) for f in fields(Form) if f.name in settings})
-    tables = [open_table(source, form.encoding) for source in sources]
-    _agree_names(tables)
-    spec = registry.find(ReaderSpec, reader_name) if reader_name else _choose(tables)
+    files = [replace(file, encoding=form.encoding) for file in files]
+    spec = choose_reader(reader_name, files, form.columns)
     owner, maker = f"the reader {spec.name!r}", spec.load()
     if unknown := settings.keys() - keywords(maker).keys():
         raise UserError.unknown(
@@ -45,30 +47,33 @@ def build(
         )
     reader: Reader = maker(**resolve(maker, settings, owner))
 
-    samples = [table.sample() for table in tables]
-    share = max(50_000 // len(samples), 100)
-    wanted = _columns(reader, pl.concat([s.head(share) for s in samples], how="diagonal"), label)
+    tables = [open_rows(reader, file, form.columns) for file in files]
+    _agree_names(tables)
+    share = max(min(50_000, 2 * SAMPLE_CELLS // len(tables[0].names)) // len(tables), 100)
+    samples = [table.sample().head(share).rechunk() for table in tables]
+    wanted = _columns(reader, pl.concat(samples, how="diagonal"), label)
     layouts = [_layout(table, wanted) for table in tables]
     columns = list({c.name: c for c in wanted.values()}.values())
     _check_alike(tables, layouts, spec)
 
     found: dict[str, set[str]] = {}
     parts = []
-    for table, layout, sample in zip(tables, layouts, samples, strict=True):
+    for table, layout in zip(tables, layouts, strict=True):
         scratch = folder / "part"
-        tally = Conversion(table, layout, reader, form, labels, found).write(scratch, sample)
+        account = Conversion(table, layout, reader, form, labels, found).write(scratch)
         sha256 = _verified(table, card) if card else table.sha256
         kinds = sorted((column.name, column.kind, column.role) for column in layout.values())
         part = Part(
-            file=table.source.name,
+            file=table.file.name,
             sha256=sha256,
-            id=digest(sha256, spec.name, spec.version, options, kinds, sorted(tally.labels)),
-            rows=tally.labels.total(),
-            labels=dict(sorted(tally.labels.items())),
-            repaired_rows=tally.repaired_rows,
-            repaired=tally.repaired,
-            dropped=tally.dropped,
+            id=digest(sha256, spec.name, spec.version, options, kinds, sorted(account.labels)),
+            rows=account.labels.total(),
+            labels=dict(sorted(account.labels.items())),
+            repaired_rows=account.repaired_rows,
+            repaired=account.repaired,
+            dropped=account.dropped,
             size=scratch.stat().st_size,
+            checksum=checksum(scratch),
         )
         scratch.replace(folder / part.stored_as)
         parts.append(part)
@@ -111,7 +116,7 @@ def _form(given: Mapping[str, Any]) -> Form:
     return form
 
 
-def _agree_names(tables: Sequence[Table]) -> None:
+def _agree_names(tables: Sequence[Rows]) -> None:
     """Spells each column as the first file that has it does."""
     first: dict[str, str] = {}
     for table in tables:
@@ -120,25 +125,6 @@ def _agree_names(tables: Sequence[Table]) -> None:
             if (agreed := first.setdefault(squash(name), name)) not in taken:
                 table.names[position] = agreed
                 taken.add(agreed)
-
-
-def _choose(tables: Sequence[Table]) -> ReaderSpec:
-    readers = {}
-    for spec in registry.specs(ReaderSpec):
-        try:
-            readers[spec] = spec.load()
-        except UserError as error:
-            note(str(error))
-    chosen: dict[str, Table] = {}
-    for table in tables:
-        claims = {spec.name: reader.claims(table.names) for spec, reader in readers.items()}
-        if not any(claims.values()):
-            raise UserError(f"No reader knows the header of {table.source}. Name one: --reader")
-        chosen.setdefault(max(claims, key=claims.__getitem__), table)
-    if len(chosen) > 1:
-        kinds = " but ".join(f"{table.source} as {name}" for name, table in chosen.items())
-        raise UserError(f"The files differ in kind: the header marks {kinds}. Import them apart.")
-    return registry.find(ReaderSpec, next(iter(chosen)))
 
 
 def _columns(reader: Reader, sample: pl.DataFrame, label: str | None) -> dict[str, Column]:
@@ -162,7 +148,7 @@ def _columns(reader: Reader, sample: pl.DataFrame, label: str | None) -> dict[st
     return {name: stored if c.kind == "label" else c for name, c in columns.items()}
 
 
-def _layout(table: Table, wanted: Mapping[str, Column]) -> dict[str, Column]:
+def _layout(table: Rows, wanted: Mapping[str, Column]) -> dict[str, Column]:
     """The file's share of the columns. Of two with the same meaning, the first is read."""
     has, first = set(table.names), dict[str, str]()
     for name, column in wanted.items():
@@ -172,7 +158,7 @@ def _layout(table: Table, wanted: Mapping[str, Column]) -> dict[str, Column]:
 
 
 def _check_alike(
-    tables: Sequence[Table], layouts: Sequence[Mapping[str, Column]], spec: ReaderSpec
+    tables: Sequence[Rows], layouts: Sequence[Mapping[str, Column]], spec: ReaderSpec
 ) -> None:
     needed = {
         column.name: (name, table)
@@ -184,15 +170,15 @@ def _check_alike(
         if lacking := needed.keys() - {column.name for column in layout.values()}:
             name, other = needed[min(lacking)]
             raise UserError(
-                f"{table.source} lacks the column {name!r}, which {other.source} has. The files "
+                f"{table.file} lacks the column {name!r}, which {other.file} has. The files "
                 f"of a dataset need the same features and label (read here as {spec.name})."
             )
 
 
-def _verified(table: Table, card: Card) -> str:
-    listed = next(file for file in card.files if file.name == table.source.name)
+def _verified(table: Rows, card: Card) -> str:
+    listed = next(file for file in card.files if file.name == table.file.name)
     if table.sha256 not in (listed.sha256, *listed.editions):
-        raise UserError(f"{table.source} changed while it was being read. Try again.")
+        raise UserError(f"{table.file} changed while it was being read. Try again.")
     return listed.sha256
 
 

@@ -1,24 +1,16 @@
-"""What a reader is, and what it is given. Separators, numbers and dates are not its concern."""
+"""Some rows of a file, with the count of those that were dropped or repaired."""
 
-import re
-import unicodedata
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Protocol
 
 import polars as pl
 
-from cybercl.data.store import Column
 from cybercl.errors import UserError
 
 LINE = "@line"
 REPAIRED = "@repaired"
-
-
-def squash(name: str) -> str:
-    """A name without its letter case, spaces, hyphens and underscores, for comparing."""
-    return re.sub(r"[\s_-]+", "", unicodedata.normalize("NFKC", name).casefold())
+LABEL = "@label"
 
 
 @dataclass
@@ -30,6 +22,8 @@ class Batch:
     """The file, and the word for a position in it: ``flows.csv, line``."""
     spelt: Mapping[str, str] = field(default_factory=dict)
     """Each column's name in the file."""
+    sample: pl.DataFrame = field(default_factory=pl.DataFrame)
+    """The file's first rows as text, under the stored names, for what holds of a whole file."""
     dropped: Counter[str] = field(default_factory=Counter)
     repaired: Counter[str] = field(default_factory=Counter)
 
@@ -56,25 +50,3 @@ class Batch:
     def _find(self, where: pl.Expr | pl.Series) -> pl.Series:
         found = where if isinstance(where, pl.Series) else self.rows.select(where).to_series()
         return found.fill_null(False)
-
-
-class Reader(Protocol):
-    """A file format. The keyword parameters of ``__init__`` are its settings.
-
-    It may also have any of:
-
-    - ``clean(batch: Batch) -> None``, to mend rows. They have the stored names and types, with the
-      label as ``@label``.
-    - ``review(parts: list[pl.LazyFrame], features: list[Column]) -> dict[str, str]``, to say, once
-      all rows are read, which features must not be features, and why.
-    - ``aggregate(flows: pl.LazyFrame, *, ...) -> pl.LazyFrame``, to turn one file's rows into those
-      that scenarios see. Its settings come from a recipe's ``[reader]`` table. Of its columns,
-      those named ``@...`` pass through, numbers are features and text is an address.
-    """
-
-    @staticmethod
-    def claims(header: Sequence[str]) -> int:
-        """How well the header fits, 0 for not at all. The highest claim reads the file."""
-
-    def columns(self, sample: pl.DataFrame) -> Mapping[str, Column]:
-        """The columns to keep, by their names in the files' first rows, which come as text."""

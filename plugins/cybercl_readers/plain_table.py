@@ -36,7 +36,7 @@ LABELS = re.compile(
 Names = str | list[str]
 
 
-class Table:
+class PlainTable:
     """Settings name columns: to read as ``text``, to ``ignore``, or to ``keep`` as features."""
 
     def __init__(self, *, text: Names = "", ignore: Names = "", keep: Names = "") -> None:
@@ -67,7 +67,7 @@ class Table:
         share = 0 if cybercl.squash(name) in self.text else _numeric_share(filled)
         kind: Literal["number", "text"] = "number" if share >= 0.5 else "text"
         if cybercl.squash(name) in self.keep:
-            return cybercl.Column(name=name, kind=kind)
+            return cybercl.Column(name=name, kind=kind, precise=True)
         if (kind == "text" or ABOUT_TIME.search(key) or _like_a_clock(filled)) and cybercl.is_time(
             filled
         ):
@@ -78,7 +78,7 @@ class Table:
             return cybercl.Column(name=name, kind=kind if share == 1 else "text", role="identifier")
         if kind == "text" and (_seldom_repeats(filled) or _mostly(filled, r"^\d\d?:\d\d")):
             return cybercl.Column(name=name, kind="text", role="identifier")
-        return cybercl.Column(name=name, kind=kind)
+        return cybercl.Column(name=name, kind=kind, precise=True)
 
     def review(self, parts: list[pl.LazyFrame], features: list[cybercl.Column]) -> dict[str, str]:
         rows = pl.concat(part.select(*(c.name for c in features), "@label") for part in parts)

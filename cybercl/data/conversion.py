@@ -1,4 +1,4 @@
-"""Streams one source file into one Parquet part."""
+"""Streams one file into one Parquet part."""
 
 from collections import Counter, deque
 from collections.abc import Callable, Generator, Iterator, Mapping
@@ -10,14 +10,17 @@ from math import isfinite
 from pathlib import Path
 from typing import Literal
 
+import numpy as np
 import polars as pl
 from polars.io.plugins import register_io_source
 
+from cybercl.data.batch import LABEL, LINE, REPAIRED, Batch
+from cybercl.data.flags import pack
 from cybercl.data.labels import Labels, respell, tidy
 from cybercl.data.numbers import Numbers
-from cybercl.data.reading import LINE, REPAIRED, Batch, Reader
+from cybercl.data.reader import Reader
+from cybercl.data.rows import Rows
 from cybercl.data.store import Column
-from cybercl.data.tables import Table
 from cybercl.data.times import Times
 from cybercl.errors import UserError
 from cybercl.progress import progress
@@ -26,7 +29,7 @@ MAX_CATEGORIES = 1000
 LARGE = 50_000_000
 """Parts of larger files are not compressed, which would take a third longer and slow each scan."""
 ROW_GROUP = 65_536
-LABEL = "@label"
+LARGEST = float(np.finfo(np.float32).max)
 
 
 @dataclass(frozen=True)
@@ -36,10 +39,13 @@ class Form:
     encoding: str | None = None
     decimal: Literal[".", ","] | None = None
     dates: Literal["day-first", "month-first"] | None = None
+    columns: list[str] | None = None
 
 
 @dataclass
-class Tally:
+class Account:
+    """What became of a file's rows."""
+
     labels: Counter[str] = field(default_factory=Counter)
     dropped: Counter[str] = field(default_factory=Counter)
     repaired: Counter[str] = field(default_factory=Counter)
@@ -51,16 +57,16 @@ class Conversion:
 
     def __init__(
         self,
-        table: Table,
+        rows: Rows,
         columns: Mapping[str, Column],
         reader: Reader,
         form: Form,
         labels: Labels,
         categories: dict[str, set[str]],
     ) -> None:
-        self.table, self.columns, self.reader = table, columns, reader
-        self.labels, self.categories, self.tally = labels, categories, Tally()
-        self.numbers = Numbers(form.decimal, table.separator)
+        self.rows, self.columns, self.reader = rows, columns, reader
+        self.labels, self.categories, self.account = labels, categories, Account()
+        self.numbers = Numbers(form.decimal or rows.decimal, rows.separator)
         self.numeric = {
             name: pl.Float32 if column.role == "feature" and not column.precise else pl.Float64
             for name, column in columns.items()
@@ -73,22 +79,25 @@ class Conversion:
         }
         features = [column for column in columns.values() if column.role == "feature"]
         self.measures = [column.name for column in features if column.kind == "number"]
+        self.flags = [column.name for column in features if column.flag]
         self.words = [column.name for column in features if column.kind == "text"]
 
-    def write(self, path: Path, sample: pl.DataFrame) -> Tally:
+    def write(self, path: Path) -> Account:
+        sample = self.rows.sample()
         self.numbers.settle(sample.select(*self.numeric).head(1000))
+        self.sample = pl.DataFrame([sample[name].alias(c.name) for name, c in self.columns.items()])
         with (
-            progress(self.table.source.name, 1) as advance,
+            progress(self.rows.file.name, 1) as advance,
             closing(self._parsed(advance)) as parsed,
         ):
             self._sink(self._batches(parsed), path)
-        return self.tally
+        return self.account
 
     def _sink(self, batches: Iterator[pl.DataFrame], path: Path) -> None:
         first = next(batches, None)
         if first is None:
-            why = "".join(f"; dropped {n:,}: {why}" for why, n in self.tally.dropped.items())
-            raise UserError(f"{self.table.source} has no rows to keep{why}.")
+            why = "".join(f"; dropped {n:,}: {why}" for why, n in self.account.dropped.items())
+            raise UserError(f"{self.rows.file} has no rows to keep{why}.")
         failures: list[Exception] = []
 
         def feed(*_: object) -> Iterator[pl.DataFrame]:
@@ -97,7 +106,7 @@ class Conversion:
             except Exception as error:  # Polars would pass on only its text.
                 failures.append(error)
 
-        large = self.table.source.path.stat().st_size > LARGE
+        large = self.rows.file.path.stat().st_size > LARGE
         register_io_source(feed, schema=first.schema).sink_parquet(
             path,
             compression="uncompressed" if large else "zstd",
@@ -114,19 +123,20 @@ class Conversion:
                 clean(batch)
             self._label(batch)
             self._finish(batch)
-            self.tally.dropped += batch.dropped
-            self.tally.repaired += batch.repaired
+            self.account.dropped += batch.dropped
+            self.account.repaired += batch.repaired
             if REPAIRED in batch.rows:
-                self.tally.repaired_rows += int(batch.rows[REPAIRED].sum())
+                self.account.repaired_rows += int(batch.rows[REPAIRED].sum())
             if len(batch.rows):
                 yield batch.rows.drop(LINE, REPAIRED, strict=False)
 
     def _parsed(self, advance: Callable[[float], None]) -> Generator[Batch, None, None]:
-        types = self.numeric if self.numbers.plain else {}
+        types: dict[str, type[pl.DataType]] = dict.fromkeys(self.columns, pl.String)
+        types |= self.numeric if self.numbers.plain else {}
         waiting: deque[Future[Batch]] = deque()
         done = 0.0
         with ThreadPoolExecutor(2) as threads:
-            for work, share in self.table.batches(types):
+            for work, share in self.rows.batches(types):
                 waiting.append(threads.submit(work))
                 advance(share - done)
                 done = share
@@ -150,6 +160,7 @@ class Conversion:
             stored.append(cells.alias(column.name))
         batch.rows = pl.DataFrame([batch.rows[LINE], *stored])
         batch.spelt = {column.name: name for name, column in self.columns.items()}
+        batch.sample = self.sample
 
     def _drop_what_is_no_row(self, batch: Batch, label: str) -> None:
         labels = {each.casefold() for each in batch.rows[label].unique()}
@@ -166,10 +177,10 @@ class Conversion:
         self._limit(batch, LABEL, {*self.labels.seen}, "Is this the right --label?")
         batch.rows = batch.rows.with_columns(respell(batch.rows[LABEL], self.labels.name))
         batch.drop(pl.col(LABEL).is_null(), "no label (--benign '' keeps them as benign)")
-        self.tally.labels.update(dict(batch.rows[LABEL].value_counts().rows()))
+        self.account.labels.update(dict(batch.rows[LABEL].value_counts().rows()))
 
     def _finish(self, batch: Batch) -> None:
-        batch.rows = batch.rows.cast(dict.fromkeys(self.measures, pl.Float32))
+        self._narrow(batch)
         measures = map(batch.rows.get_column, self.measures)
         odd = [each.name for each in measures if each.has_nulls() or not isfinite(each.sum())]
         if odd:
@@ -177,10 +188,22 @@ class Conversion:
             batch.repair(unfit, "a missing or infinite number set to 0")
             mended = (pl.when(pl.col(n).is_finite()).then(n).otherwise(0).alias(n) for n in odd)
             batch.rows = batch.rows.with_columns(mended)
+        if self.flags:
+            pack(batch, self.flags)
         for name in self.words:
             batch.rows = batch.rows.with_columns(respell(batch.rows[name], _category))
             known = self.categories.setdefault(name, set())
             self._limit(batch, name, known, "In a plain table, --set ignore=COLUMN leaves it out.")
+
+    def _narrow(self, batch: Batch) -> None:
+        schema = batch.rows.schema
+        if wide := [name for name in self.measures if schema[name] != pl.Float32]:
+            batch.rows = batch.rows.cast(dict.fromkeys(wide, pl.Float64))
+            cells = pl.col(wide)
+            beyond = cells.is_finite() & (cells.abs() > LARGEST)
+            batch.repair(pl.any_horizontal(beyond), f"a number too large, set to {LARGEST:.1e}")
+            narrow = pl.when(cells.is_finite()).then(cells.clip(-LARGEST, LARGEST))
+            batch.rows = batch.rows.with_columns(narrow.cast(pl.Float32))
 
     @staticmethod
     def _limit(batch: Batch, name: str, known: set[str], fix: str) -> None:

@@ -1,0 +1,70 @@
+"""Finds the reader that knows a file, and has it opened."""
+
+from collections.abc import Iterable, Sequence
+from functools import partial
+from typing import Any
+
+import polars as pl
+
+from cybercl import registry
+from cybercl.data.delimited import Delimited
+from cybercl.data.files import File
+from cybercl.data.rows import Frames, Rows, parquet
+from cybercl.errors import UserError
+from cybercl.progress import note
+from cybercl.specs import ReaderSpec
+
+
+def choose_reader(
+    name: str | None, files: Sequence[File], columns: Sequence[str] | None
+) -> ReaderSpec:
+    """The reader named, or else the one that knows the files best."""
+    if name:
+        return registry.find(ReaderSpec, name)
+    readers, chosen = _readers(), dict[str, File]()
+    for file in files:
+        claims = _ask(readers, "recognises", file)
+        if not any(claims.values()):
+            claims = _ask(readers, "claims", _table(file, columns).names)
+        if not any(claims.values()):
+            raise UserError(f"No reader knows the header of {file}. Name one: --reader")
+        chosen.setdefault(max(claims, key=claims.__getitem__), file)
+    if len(chosen) > 1:
+        kinds = " but ".join(f"{file} as {name}" for name, file in chosen.items())
+        raise UserError(f"The files differ in kind: the header marks {kinds}. Import them apart.")
+    return registry.find(ReaderSpec, next(iter(chosen)))
+
+
+def recognised(file: File) -> bool:
+    return any(_ask(_readers(), "recognises", file).values())
+
+
+def open_rows(reader: Any, file: File, columns: Sequence[str] | None) -> Rows:
+    own = reader.open(file) if hasattr(reader, "open") and not columns else None
+    if own is None:
+        return _table(file, columns)
+    return own if isinstance(own, Rows) else Frames(file, partial(_frames, reader, file))
+
+
+def _frames(reader: Any, file: File) -> Iterable[pl.DataFrame]:
+    frames = reader.open(file)
+    return [frames] if isinstance(frames, pl.DataFrame) else frames
+
+
+def _table(file: File, columns: Sequence[str] | None) -> Rows:
+    return parquet(file) if file.start(4) == b"PAR1" else Delimited(file, names=columns)
+
+
+def _readers() -> dict[str, Any]:
+    readers = {}
+    for spec in registry.specs(ReaderSpec):
+        try:
+            readers[spec.name] = spec.load()
+        except UserError as error:
+            note(str(error))
+    return readers
+
+
+def _ask(readers: dict[str, Any], question: str, about: object) -> dict[str, int]:
+    able = {name: reader for name, reader in readers.items() if hasattr(reader, question)}
+    return {name: int(getattr(reader, question)(about)) for name, reader in able.items()}

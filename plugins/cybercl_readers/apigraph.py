@@ -1,0 +1,51 @@
+"""Android apps by month, as Chen, Ding and Wagner (USENIX Security 2023) saved them."""
+
+import io
+import json
+import re
+import zipfile
+from collections.abc import Iterator
+from datetime import datetime
+
+import numpy as np
+import polars as pl
+
+import cybercl
+
+NAME = re.compile(r"(\d{4})-(0[1-9]|1[0-2])[^/]*\.npz$")
+"""A file of several months, such as 2012-01to2012-12, counts as its first."""
+COLUMNS = {
+    "month": cybercl.Column(name="month", kind="time", role="identifier"),
+    "family": cybercl.Column(name="family", kind="label"),
+}
+
+
+class APIGraph:
+    @staticmethod
+    def recognises(file: cybercl.File) -> bool:
+        return bool(NAME.search(file.name))
+
+    def open(self, file: cybercl.File) -> Iterator[pl.DataFrame]:
+        if not (month := NAME.search(file.name)):
+            raise cybercl.UserError(f"The name of {file} must give its month, as in 2013-01.npz.")
+        try:
+            with file.open() as stream, np.load(io.BytesIO(stream.read())) as arrays:
+                x, numbers, families = (arrays[n] for n in ("X_train", "y_train", "y_mal_family"))
+            names = [f"feature {number}" for number in range(x.shape[1])]
+            if file.companions:
+                with file.companions[0].open() as stream:
+                    names = list(json.load(stream))
+            labels = np.full(len(x), cybercl.BENIGN, object)
+            labels[numbers != 0] = families
+            labels[labels == "unknown"] = "unknown family"  # It is malware all the same.
+            rows = pl.DataFrame(np.asfortranarray(x, np.float32), names, orient="row")
+        except (KeyError, IndexError, ValueError, EOFError, zipfile.BadZipFile) as error:
+            raise cybercl.UserError(
+                f"{file} does not hold X_train, y_train and y_mal_family for the same apps "
+                f"({error})."
+            ) from error
+        start = datetime(int(month[1]), int(month[2]), 1)
+        yield rows.with_columns(month=start, family=pl.Series(labels.tolist(), dtype=pl.String))
+
+    def columns(self, sample: pl.DataFrame) -> dict[str, cybercl.Column]:
+        return {n: COLUMNS.get(n) or cybercl.Column(name=n, flag=True) for n in sample.columns}
