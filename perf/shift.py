@@ -17,13 +17,13 @@ from unittest.mock import patch
 import numpy as np
 import ot
 import psutil
+from joblib import cpu_count
 
 import cybercl
 from cybercl.scenarios.loading import open_scenario
 from cybercl.shift.measuring import FLOOR
 from cybercl.shift.sampling import draw_samples
 from cybercl.storage import home
-from cybercl.workers.local import cores
 
 DATA = sys.argv[1] if sys.argv[1:] else None
 FOUR = "cosine,wasserstein,emulator_wasserstein,emulator_cross_entropy"
@@ -83,7 +83,7 @@ def watched(words: list[str], folder: str) -> tuple[float, float]:
 
 
 def main() -> None:
-    print(f"On {cores()} cores.\n")
+    print(f"On {cpu_count()} cores.\n")
     print("| Wasserstein map | rows | distances | POT loop (s) | ours (s) | faster | largest gap |")
     print("|:--|--:|--:|--:|--:|--:|--:|")
     for scenario, rows in ("dos-10", 1000), ("all-20", 1000), ("dos-10", 2000):

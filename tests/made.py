@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+import psutil
 
 import cybercl
 from cybercl.running.record import Result
@@ -61,6 +62,13 @@ def scores(out="results"):
     """Every stored run's scores, by strategy and seed."""
     results = [Result.read(path) for path in Path(out, "runs").rglob("*.json")]
     return {(result.strategy.name, result.seed): result.scores for result in results}
+
+
+def gone(pid):
+    try:
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
 
 
 def wait_until(condition, seconds=120):

@@ -4,6 +4,7 @@ It is a fresh interpreter because the threads of Polars and OpenMP do not surviv
 share its imports and arrays for free, and one that hangs or crashes takes nothing else with it.
 """
 
+import bdb
 import contextlib
 import gc
 import importlib
@@ -13,48 +14,56 @@ import pickle
 import signal
 import sys
 import time
-import traceback
 from collections import deque
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
-from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import cloudpickle
 
-from cybercl.errors import RunError, UserError
-from cybercl.workers.jobs import Failure
+from cybercl.workers import reaping
+from cybercl.workers.import_limit import import_limit
+from cybercl.workers.jobs import KILLED, Failure
+
+_NO_TERMINAL = "a job has no terminal for a debugger. Use `cybercl run --debug`"
 
 
-def serve(parent: Connection) -> None:
+def serve(command: Connection) -> None:
     """Answers the messages of ``LocalWorkers`` until it goes away."""
-    sys.path[:], slots, timeout = parent.recv()
+    sys.path[:], timeout = command.recv()
+    if "PYTHONBREAKPOINT" not in os.environ:
+        sys.breakpointhook = _refuse_breakpoint
     shared: dict[str, Any] = {}
     while True:
-        verb, body = parent.recv()
+        verb, body = command.recv()
         if verb == "import":
-            gc.disable()
-            modules, plugins = body
-            for module in modules:
-                importlib.import_module(module)
-            for plugin in plugins:
-                # The job that needs the plugin will meet the same error, and report it.
-                with contextlib.suppress(BaseException):
-                    pickle.loads(plugin).load()
-            gc.freeze()
-            gc.enable()
-        elif verb == "ready?":
-            parent.send(True)
+            _import(body, command, timeout)
         elif verb == "share":
             shared.update(body)
         else:
-            _run(deque(body), shared, parent, slots, timeout)
+            jobs, slots = body
+            _run(deque(jobs), shared, command, slots, timeout)
+
+
+def _import(wanted: list[str | bytes], command: Connection, timeout: float | None) -> None:
+    """Reports each module or pickled spec as it is done, and dies at one that hangs."""
+    gc.disable()
+    for each in wanted:
+        # The job that needs the plugin will meet the same error, and report it.
+        with import_limit(timeout, signal.SIG_DFL), contextlib.suppress(BaseException):
+            if isinstance(each, str):
+                importlib.import_module(each)
+            else:
+                pickle.loads(each).load()
+        command.send(None)
+    gc.freeze()
+    gc.enable()
 
 
 def _run(
     waiting: deque[tuple[int, bytes]],
     shared: dict[str, Any],
-    parent: Connection,
+    command: Connection,
     slots: int,
     timeout: float | None,
 ) -> None:
@@ -63,28 +72,31 @@ def _run(
         while waiting and len(running) < slots:
             index, job = waiting.popleft()
             answers, end = multiprocessing.Pipe(duplex=False)
-            arguments = (job, shared, end, parent)
+            arguments = (job, shared, end, command)
             child: BaseProcess = multiprocessing.get_context("fork").Process(
                 target=_work, args=arguments
             )
             child.start()
             end.close()
             running[answers] = index, child, time.monotonic()
-        oldest = min(started for *_, started in running.values())
-        ready = wait([parent, *running], timeout and oldest + timeout - time.monotonic())
-        if parent in ready:
-            raise EOFError
+        wait(running, 0.1)
         for answers, (index, child, started) in list(running.items()):
-            if answers in ready:
+            assert child.pid
+            if answers.poll():
                 answer = _answer(answers, child)
+            elif not child.is_alive():
+                # What it forked in C holds the pipe open. Once that is gone, the pipe can be read.
+                reaping.kill_job(child.pid)
+                continue
             elif timeout and time.monotonic() - started >= timeout:
                 answer = pickle.dumps(Failure(f"it was stopped after --timeout {timeout:g} s"))
+                reaping.kill_descendants(child.pid)
             else:
                 continue
-            child.kill()
+            reaping.kill_job(child.pid)
             answers.close()
             del running[answers]
-            parent.send((index, answer))
+            command.send((index, answer))
 
 
 def _answer(answers: Connection, child: BaseProcess) -> bytes:
@@ -93,40 +105,42 @@ def _answer(answers: Connection, child: BaseProcess) -> bytes:
     except (EOFError, OSError):
         child.join()
     status = child.exitcode or 0
+    if status == -signal.SIGKILL:
+        return pickle.dumps(KILLED)
     cause = f"exited with status {status}" if status >= 0 else f"died: {signal.strsignal(-status)}"
-    hint = ", as happens when memory runs out" if status == -signal.SIGKILL else ""
-    return pickle.dumps(Failure(f"its process {cause}{hint}"))
+    return pickle.dumps(Failure(f"its process {cause}"))
 
 
-def _work(packed: bytes, shared: dict[str, Any], answers: Connection, parent: Connection) -> None:
-    parent.close()
+def _work(packed: bytes, shared: dict[str, Any], answers: Connection, command: Connection) -> None:
+    os.setpgid(0, 0)
+    command.close()
+    # The pipe must close when this process dies, whatever children it leaves.
+    os.register_at_fork(after_in_child=answers.close)
     try:
-        job = pickle.loads(packed)
-        first = () if job.shared is None else (shared[job.shared],)
-        answer = cloudpickle.dumps(job.function(*first, *job.args))
-    except (UserError, RunError) as error:
-        answer = pickle.dumps(Failure(str(error), by_user=isinstance(error, UserError)))
+        answer = cloudpickle.dumps(pickle.loads(packed).call(shared))
+    except bdb.BdbQuit:
+        answer = pickle.dumps(Failure(_NO_TERMINAL))
     except BaseException as error:
-        place = _place(traceback.extract_tb(error.__traceback__))
-        where = f"{place.filename}, line {place.lineno}, in {place.name}"
-        answer = pickle.dumps(Failure(f"{type(error).__name__}: {error} ({where})"))
+        answer = pickle.dumps(Failure.of(error))
+    reaping.kill_own_descendants()
     answers.send_bytes(answer)
 
 
-def _place(frames: traceback.StackSummary) -> traceback.FrameSummary:
-    """The line to look at: the last in the user's own files, or else the plugin's first."""
-    engine = str(Path(__file__).parents[1]) + os.sep
-    outside = [frame for frame in frames if not frame.filename.startswith(engine)]
-    installed = (sys.prefix + os.sep, sys.base_prefix + os.sep)
-    own = [frame for frame in outside if not frame.filename.startswith(installed)]
-    return (own[-1:] or outside or frames[-1:])[0]
+def _refuse_breakpoint(*_: object, **__: object) -> NoReturn:
+    raise RuntimeError(f"breakpoint() was called, and {_NO_TERMINAL}")
+
+
+def main(command_pid: int, descriptor: int) -> None:
+    reaping.adopt_orphans()
+    if server := os.fork():
+        os.close(descriptor)
+        reaping.guard(command_pid, server)
+    else:
+        os.dup2(os.open(os.devnull, os.O_RDONLY), sys.stdin.fileno())
+        with contextlib.suppress(EOFError, ConnectionError):
+            serve(Connection(descriptor))
+    os._exit(0)
 
 
 if __name__ == "__main__":
-    try:
-        with contextlib.suppress(EOFError, ConnectionError):
-            serve(Connection(int(sys.argv[1])))
-    except BaseException:
-        traceback.print_exc()
-    # However the parent went, even by kill -9, no job outlives it.
-    os.killpg(0, signal.SIGKILL)
+    main(*map(int, sys.argv[1:]))

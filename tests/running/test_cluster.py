@@ -1,16 +1,22 @@
 import json
+import re
+import signal
 import socket
 import subprocess
 import sys
+import time
+from contextlib import suppress
 from pathlib import Path
 
+import psutil
 import pytest
 from distributed import Client
 
-from made import scores, wait_until
+from made import gone, scores, wait_until
 
 DASK = str(Path(sys.executable).with_name("dask"))
 RUN = ("run", "--scenario", "infil-8", "--strategy", "slow,steady", "--seeds", 4)
+HANG = ("run", "--scenario", "infil-8", "--strategy", "hangs")
 
 
 class Cluster:
@@ -68,10 +74,56 @@ def test_a_cluster_gives_the_local_results_even_when_a_worker_is_killed(toys, cl
     assert not (cluster.folder / "no-store").exists()
 
 
-def test_workers_with_a_missing_or_different_plugin_are_named(toys, cluster, tmp_path):
+def test_unfit_workers_are_named_and_get_no_work_whenever_they_join(toys, cluster, tmp_path):
     other = type(toys)(tmp_path / "other")
     (other.package / "more.py").write_text("# newer")
-    cluster.add_workers(other.env, toys.env | {"PYTHONPATH": ""})
-    told = toys(*RUN, "--cluster", cluster.address, status=2).stderr
-    assert told.count("Worker tcp://127.0.0.1:") == 2
-    assert "toys of 'slow' is missing" in told and "is a different version" in told
+    cluster.add_workers(other.env)
+    told = toys(*RUN, "--cluster", cluster.address, "--timeout", 1, status=2).stderr
+    assert "is a different version" in told and "Install the same packages" in told
+
+    cluster.add_workers(toys.env)
+    process = toys.start(*RUN, "--cluster", cluster.address)
+    wait_until(lambda: toys.started() or process.poll() is not None)
+    assert toys.started(), process.communicate()[1]
+    # Holds the one fit worker back until the late one is there.
+    held = psutil.Process(cluster.processes[2].pid).children(recursive=True)
+    signal_all(held, signal.SIGSTOP)
+    cluster.add_workers(toys.env | {"PYTHONPATH": ""})
+    time.sleep(1)
+    signal_all(held, signal.SIGCONT)
+    told = process.communicate(timeout=200)[1]
+    assert process.returncode == 0 and len(scores()) == 12, told
+    assert len(re.findall(r"Worker tcp://127.0.0.1:\d+ gets no work", told)) == 2
+    assert "toys of 'slow' is missing" in told and not other.started()
+
+
+def test_nothing_goes_on_after_the_client_is_killed(toys, cluster):
+    cluster.add_workers(toys.env)
+    process = toys.start(*HANG, "--cluster", cluster.address)
+    wait_until(toys.started)
+    family = [child.pid for child in psutil.Process(cluster.processes[1].pid).children(True)]
+    assert set(toys.started()) < set(family)
+    process.kill()
+    process.communicate()
+    wait_until(lambda: all(map(gone, family)), seconds=20)
+
+
+@pytest.mark.parametrize(
+    ("victim", "message"), [(1, "no usable worker is left"), (0, "scheduler at tcp")]
+)
+def test_the_command_ends_when_the_cluster_has_gone(toys, cluster, victim, message):
+    cluster.add_workers(toys.env)
+    process = toys.start(*HANG, "--cluster", cluster.address, "--timeout", 4)
+    wait_until(toys.started)
+    cluster.processes[victim].kill()
+    try:
+        told = process.communicate(timeout=60)[1]
+    finally:
+        process.kill()
+    assert process.returncode == 1 and message in told and "Traceback" not in told, told
+
+
+def signal_all(processes, number):
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            process.send_signal(number)

@@ -1,21 +1,20 @@
 import errno
+import fcntl
+import importlib
+import inspect
 import os
+import re
 import signal
+import textwrap
 from pathlib import Path
 
 import psutil
 import pytest
 
-from made import install, scores, wait_until
+from cybercl.workers import import_limit
+from made import gone, install, scores, wait_until
 
 RUN = ("run", "--scenario", "infil-8")
-
-
-def gone(pid):
-    try:
-        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
 
 
 def test_each_kind_of_failure_fails_alone(toys):
@@ -104,3 +103,120 @@ def test_a_full_disk_gives_a_message_and_keeps_what_was_finished(cli, monkeypatc
         told = cli(*RUN, "--strategy", "stump", "--seeds", 2, status=2).stderr
     assert "No space left on device" in told and "seed-1.json" in told
     assert scores() == before and not list(Path("results").rglob("*.tmp"))
+
+
+def strategy(toys, code, top=""):
+    """Installs the strategy ``ours``: the class ``Ours`` of ``code``."""
+    hook = "@cybercl.hookimpl\ndef cybercl_strategies():\n"
+    hook += "    yield cybercl.StrategySpec('ours', 'ours.code:Ours')\n"
+    preamble = "import os, re, signal, subprocess, time\nfrom toys.code import Steady\n"
+    install(toys.folder, "ours", top + hook, preamble + textwrap.dedent(code))
+
+
+def ended(process, seconds=60):
+    """What the command told, if it ended in time."""
+    try:
+        return process.communicate(timeout=seconds)[1]
+    finally:
+        process.kill()
+
+
+def test_a_run_that_is_killed_beside_its_process_pool_fails_alone(toys):
+    code = """
+    from concurrent.futures import ProcessPoolExecutor
+    class Ours(Steady):
+        def learn(self, task):
+            with ProcessPoolExecutor(1) as pool:
+                pool.submit(abs, 1).result()
+                os.kill(os.getpid(), signal.SIGKILL)
+    """
+    strategy(toys, code)
+    told = ended(toys.start(*RUN, "--strategy", "ours,steady", "--seeds", 1))
+    assert "memory runs out" in told and ("steady", 0) in scores()
+
+
+@pytest.mark.parametrize(
+    ("ending", "own_session"),
+    [("pass", True), ("time.sleep(600)", True), ("os.abort()", False)],
+    ids=["finishes", "times out", "crashes"],
+)
+def test_a_runs_children_die_with_it(toys, ending, own_session):
+    code = f"""
+    from pathlib import Path
+    class Ours(Steady):
+        def __init__(self, setup):
+            super().__init__(setup)
+            if setup.seed == 0:
+                child = subprocess.Popen(["sleep", "100"], start_new_session={own_session})
+                Path("child").write_text(str(child.pid))
+                {ending}
+            else:
+                wait_until(lambda: gone(int(Path("child").read_text())), 1)
+    """
+    strategy(toys, code)
+    with (toys.folder / "ours" / "code.py").open("a") as file:
+        file.write("import psutil\n" + inspect.getsource(gone) + inspect.getsource(wait_until))
+    told = ended(toys.start(*RUN, "--strategy", "ours", "--seeds", 2, "--jobs", 1, "--timeout", 3))
+    assert ("ours", 1) in scores(), told
+
+
+HANG = """
+with open(os.environ["TOYS_LOG"], "a") as log:
+    print(os.getpid(), subprocess.Popen(["sleep", "100"], start_new_session=True).pid, file=log)
+re.fullmatch("(a+)+b", "a" * 34)  # Holds the GIL, so no thread could end this process.
+"""
+
+
+def test_a_plugin_that_hangs_on_import_obeys_the_timeout(toys):
+    strategy(toys, HANG)
+    told = ended(toys.start(*RUN, "--strategy", "ours,steady", "--seeds", 1, "--timeout", 2))
+    assert "ours failed: it was stopped after --timeout 2 s" in told and ("steady", 0) in scores()
+    wait_until(lambda: all(map(gone, toys.started())), seconds=10)
+
+
+def test_a_plugin_that_hangs_on_import_dies_with_the_command(toys):
+    strategy(toys, HANG)
+    process = toys.start(*RUN, "--strategy", "ours")
+    wait_until(toys.started)
+    process.kill()
+    wait_until(lambda: all(map(gone, toys.started())), seconds=10)
+
+
+def test_a_plugin_whose_hooks_hang_on_import_is_skipped_at_the_timeout(toys):
+    strategy(toys, "", top="import time\ntime.sleep(600)\n")
+    told = ended(toys.start(*RUN, "--strategy", "steady", "--seeds", 1, "--timeout", 3))
+    assert "'ours'" in told and "stopped by --timeout" in told and ("steady", 0) in scores()
+
+
+def test_a_long_import_that_keeps_loading_modules_is_no_hang(monkeypatch, tmp_path):
+    monkeypatch.setattr(import_limit, "SHORTEST", 0)
+    monkeypatch.syspath_prepend(tmp_path)
+    names = [f"part_of_a_library_{index}" for index in range(8)]
+    for name in names:
+        Path(f"{name}.py").write_text("import time; time.sleep(0.1)")
+    alarms = []
+    with import_limit.import_limit(0.6, lambda *_: alarms.append(1)):
+        for name in names:
+            importlib.import_module(name)
+        assert not alarms
+        wait_until(lambda: alarms, seconds=10)
+
+
+def test_plugins_are_imported_with_the_cuda_check_that_survives_a_fork(toys):
+    strategy(toys, "assert os.environ['PYTORCH_NVML_BASED_CUDA_CHECK'] == '1'\nOurs = Steady")
+    toys(*RUN, "--strategy", "ours", "--seeds", 1)
+
+
+@pytest.mark.parametrize("stop", ["breakpoint()", "import pdb; pdb.set_trace(); task = None"])
+def test_a_breakpoint_in_an_ordinary_run_names_the_option(toys, stop):
+    strategy(toys, f"class Ours(Steady):\n    def learn(self, task):\n        {stop}")
+    assert "--debug" in toys(*RUN, "--strategy", "ours", "--seeds", 1, status=1).stderr
+
+
+def test_a_failing_file_lock_is_named(cli, monkeypatch):
+    def refuse(*_):
+        raise OSError(errno.ENOLCK, os.strerror(errno.ENOLCK))
+
+    monkeypatch.setattr(fcntl, "flock", refuse)
+    told = cli(*RUN, "--strategy", "stump", "--seeds", 1, status=2).stderr
+    assert re.search(r"results/\S+ cannot be locked: No locks available", told)
