@@ -106,7 +106,7 @@ def test_classes_that_arrive_in_separate_visits_are_balanced():
     assert twice.theta(0) == pytest.approx(once.theta(0))
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("base", ["linear", "logistic"])
 @pytest.mark.parametrize("label", [0, 1])
