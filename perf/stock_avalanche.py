@@ -22,7 +22,7 @@ from avalanche.benchmarks.utils.classification_dataset import (
 )
 from avalanche.benchmarks.utils.data_attribute import TaskLabels
 from avalanche.evaluation.metrics import accuracy_metrics
-from avalanche.training.plugins import EvaluationPlugin, ReplayPlugin
+from avalanche.training.plugins import EvaluationPlugin, ReplayPlugin, RWalkPlugin
 from avalanche.training.storage_policy import ClassBalancedBuffer, ExperienceBalancedBuffer
 from torch import nn
 from torch.utils.data import TensorDataset
@@ -67,6 +67,9 @@ def build(name, settings, n_features, n_classes, n_tasks):
         case "si":
             strength, eps = settings["si_lambda"], settings["eps"]
             return training.SynapticIntelligence(si_lambda=strength, eps=eps, **common)
+        case "rwalk":
+            plugin = RWalkPlugin(settings["ewc_lambda"], alpha, settings["delta_t"])
+            return training.Naive(plugins=[plugin], **common)
         case "lwf":
             return training.LwF(alpha=alpha, temperature=settings["temperature"], **common)
         case "replay":
@@ -81,6 +84,13 @@ def build(name, settings, n_features, n_classes, n_tasks):
         case "agem":
             each, sample = memory // n_tasks, max(settings["sample_size"], n_tasks)
             return training.AGEM(patterns_per_exp=each, sample_size=sample, **common)
+        case "gem":
+            each, margin = memory // n_tasks, settings["margin"]
+            return training.GEM(patterns_per_exp=each, memory_strength=margin, **common)
+        case "mir":
+            drawn = settings["subsample"]
+            replayed = round(settings["share"] * drawn)
+            return training.MIR(mem_size=memory, subsample=drawn, batch_size_mem=replayed, **common)
         case "gdumb":
             return training.GDumb(mem_size=memory, **common)
         case "cumulative":

@@ -25,10 +25,17 @@ SCENARIO = "all-20"
 GRID = ["naive", "ewc", "lwf", "replay"]
 LARGE = ["naive", "replay"]
 SEEDS = 5
+EPOCHS = 5
+"""What the grid's strategies get by default on these tasks, whose 80 steps meet the floor."""
+UNLIKE_STOCK = {"gem", "icarl", "mir", "slda"}
+"""Stock's cannot run here, or does other work."""
 
 
 def write_settings(folder, names):
-    settings = {name: resolve(find(cybercl.StrategySpec, name).load(), {}, name) for name in names}
+    given = {"epochs": EPOCHS}
+    settings = {
+        name: resolve(find(cybercl.StrategySpec, name).load(), given, name) for name in names
+    }
     path = folder / f"{'+'.join(names)}.json"
     path.write_text(json.dumps(settings))
     return path
@@ -97,7 +104,8 @@ def compare(title, folder, names, **size):
 
 
 def strategies(folder):
-    compare("at the usual size", folder, [spec.name for spec in cybercl_strategies()])
+    names = [spec.name for spec in cybercl_strategies() if spec.name not in UNLIKE_STOCK]
+    compare("at the usual size", folder, names)
 
 
 def more_rows(folder):

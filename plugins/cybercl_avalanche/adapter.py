@@ -21,6 +21,7 @@ from pydantic import Field, PositiveInt
 from torch import Tensor, nn
 
 import cybercl
+from cybercl_avalanche.epochs import EPOCHS, StepFloor
 from cybercl_avalanche.network import mlp
 from cybercl_avalanche.rows import Rows, WholeBatches
 from cybercl_avalanche.torch_private import import_compiler
@@ -50,10 +51,11 @@ class Adapter:
         setup: cybercl.Setup,
         *,
         lr: LearningRate = 1e-3,
-        epochs: PositiveInt = 5,
+        epochs: PositiveInt | None = None,
         batch_size: PositiveInt = 128,
     ) -> None:
-        self.setup, self.lr, self.epochs, self.batch_size = setup, lr, epochs, batch_size
+        self.setup, self.lr, self.batch_size = setup, lr, batch_size
+        self.epochs, self.step_floor = epochs or EPOCHS, epochs is None
         self.device = _device(setup.device)
         self.tasks_seen = 0
         self.classes_seen: set[int] = set()
@@ -88,6 +90,9 @@ class Adapter:
         # Even with no metrics, the evaluator copies the experience eight times a step.
         plugins = [plugin for plugin in self.strategy.plugins if plugin is not idle]
         self.strategy.plugins = [WholeBatches(), *plugins]
+        # A strategy that was built with epochs of its own keeps them.
+        if self.step_floor and self.strategy.train_epochs == EPOCHS:
+            self.strategy.plugins.append(StepFloor())
         self.strategy.model.eval()
 
     def learn(self, task: cybercl.Task) -> None:

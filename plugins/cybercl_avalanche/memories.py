@@ -5,11 +5,7 @@ from typing import Any
 import torch
 from avalanche.training.plugins import AGEMPlugin
 from avalanche.training.regularization import ACECriterion
-from avalanche.training.storage_policy import (
-    BalancedExemplarsBuffer,
-    ClassBalancedBuffer,
-    ExperienceBalancedBuffer,
-)
+from avalanche.training.storage_policy import ClassBalancedBuffer, ExemplarsBuffer
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 from torch.utils.data import DataLoader
@@ -17,18 +13,33 @@ from torch.utils.data import DataLoader
 from cybercl_avalanche.rows import Rows
 
 
-def _trim(memory: BalancedExemplarsBuffer) -> None:
-    """Stock's reservoir keys are a view, which keeps a number for every row that the task had."""
-    for group in memory.buffer_groups.values():
-        group._buffer_weights = group._buffer_weights.clone()
+class TaskMemory(ExemplarsBuffer):
+    """Shared evenly by the tasks so far: the rows that ``ExperienceBalancedBuffer`` keeps.
 
+    Stock has a buffer for each task, so its bytes and its time grow with their number.
+    """
 
-class TaskMemory(ExperienceBalancedBuffer):
-    """Shared evenly by the tasks so far."""
+    def __init__(self, max_size: int) -> None:
+        super().__init__(max_size)
+        self.tasks_seen = 0
+        self.sizes: list[int] = []
+        """How many of the buffer's rows each task has, for the tasks that have any."""
 
     def post_adapt(self, agent: Any, exp: Any) -> None:
-        super().post_adapt(agent, exp)
-        _trim(self)
+        self.tasks_seen += 1
+        order = torch.rand(len(exp.dataset)).sort(descending=True).indices[: self.max_size]
+        new = exp.dataset.subset(order)
+        self.buffer = self.buffer.concat(new) if self.sizes else new
+        self.sizes.append(len(new))
+        self.resize(agent, self.max_size)
+
+    def resize(self, strategy: Any, new_size: int) -> None:
+        self.max_size = new_size
+        share, remainder = divmod(new_size, max(1, self.tasks_seen))
+        tasks = torch.arange(len(self.buffer)).split(self.sizes)
+        kept = [rows[: share + (task < remainder)] for task, rows in enumerate(tasks)]
+        self.buffer = self.buffer.subset(torch.cat(kept))
+        self.sizes = [len(rows) for rows in kept if len(rows)]
 
 
 class ClassMemory(ClassBalancedBuffer):
@@ -36,7 +47,9 @@ class ClassMemory(ClassBalancedBuffer):
 
     def update_from_dataset(self, new_data: Rows, strategy: Any = None) -> None:
         super().update_from_dataset(new_data, strategy)
-        _trim(self)
+        # Stock's reservoir keys are a view, which keeps a number for every row that the task had.
+        for group in self.buffer_groups.values():
+            group._buffer_weights = group._buffer_weights.clone()
 
 
 class BatchMemory(ClassMemory):
@@ -78,7 +91,7 @@ class BoundedAGEM(AGEMPlugin):
         self.buffers, self.reference_gradients = [], torch.empty(0)
 
     def before_training_exp(self, strategy: Any, **_: Any) -> None:
-        self.buffers = [self.memory.buffer] if self.memory.buffer_groups else []
+        self.buffers = [self.memory.buffer] if self.memory.sizes else []
 
     def sample_from_memory(self) -> list[Tensor]:
         (rows,) = self.buffers

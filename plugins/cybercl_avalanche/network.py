@@ -8,15 +8,22 @@ from torch.nn.utils import parameters_to_vector
 
 from cybercl_avalanche.torch_private import relu_backward
 
+HIDDEN, EMBEDDING = 128, 64
+"""The widths of the two hidden layers."""
+
 
 def mlp(n_features: int, n_classes: int) -> nn.Sequential:
     return nn.Sequential(
-        nn.Linear(n_features, 128),
+        nn.Linear(n_features, HIDDEN),
         nn.ReLU(),
-        nn.Linear(128, 64),
+        nn.Linear(HIDDEN, EMBEDDING),
         nn.ReLU(),
-        nn.Linear(64, n_classes),
+        nn.Linear(EMBEDDING, n_classes),
     )
+
+
+def n_weights(n_features: int, n_classes: int) -> int:
+    return (n_features + 1) * HIDDEN + (HIDDEN + 1) * EMBEDDING + (EMBEDDING + 1) * n_classes
 
 
 class FlatMLP(nn.Module):
@@ -32,9 +39,16 @@ class FlatMLP(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         if not torch.is_grad_enabled():
-            return _activations(x, _layers(self.weights, self.shapes))[-1]
+            return self.forward_with(self.weights, x)
         logits: Tensor = _Pass.apply(self.weights, x, self.shapes)
         return logits
+
+    def forward_with(self, weights: Tensor, x: Tensor) -> Tensor:
+        return _activations(x, _layers(weights, self.shapes))[-1]
+
+    def embed(self, x: Tensor) -> Tensor:
+        """The last hidden layer, without gradients."""
+        return _activations(x, _layers(self.weights.detach(), self.shapes))[-2]
 
 
 Layers = list[tuple[Tensor, Tensor]]

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import torch
-from avalanche.training.plugins import EWCPlugin, MASPlugin, SynapticIntelligencePlugin
+from avalanche.training.plugins import EWCPlugin, MASPlugin, SupervisedPlugin
 from avalanche.training.utils import ParamData
 from torch import nn
 
@@ -57,25 +57,35 @@ class DirectMAS(MASPlugin):
             pull(strategy.model, self._lambda, self.importance, self.params)
 
 
-class MendedSI(SynapticIntelligencePlugin):
-    """On a CPU, stock's saved weights alias the live ones, so its penalty is always zero."""
+class DirectSI(SupervisedPlugin):
+    """Stock's synaptic intelligence as it is on a GPU. Of its seven vectors, one is state.
 
-    def before_training_exp(self, strategy: Any, **kwargs: Any) -> None:
-        super().before_training_exp(strategy, **kwargs)
-        _unalias(self.ewc_data[0])
+    On a CPU, stock's saved weights alias the live ones, so its penalty is always zero.
+    """
 
-    def before_training_iteration(self, strategy: Any, **kwargs: Any) -> None:
-        super().before_training_iteration(strategy, **kwargs)
-        _unalias(self.syn_data["old_theta"])
+    CLIP = 1e-3
+    """Stock's bound on a weight's importance."""
 
-    def before_backward(self, strategy: Any, **_: Any) -> None:
-        pass
+    def __init__(self, si_lambda: float, eps: float) -> None:
+        super().__init__()
+        self.si_lambda, self.eps = si_lambda, eps
+        self.omega = torch.zeros(())
+
+    def before_training_exp(self, strategy: Any, **_: Any) -> None:
+        self.anchor = strategy.model.weights.detach().clone()
+        self.path = torch.zeros_like(self.anchor)
+        self.importance = self.omega.clamp(max=self.CLIP).to(self.anchor)
 
     def after_backward(self, strategy: Any, **_: Any) -> None:
-        anchors, importances = self.ewc_data
-        pull(strategy.model, self.si_lambda[0] / 2, importances, anchors)
+        weights = strategy.model.weights
+        self.previous = weights.detach().clone()
+        weights.grad.addcmul_(self.importance, self.previous - self.anchor, value=self.si_lambda)
 
+    def after_update(self, strategy: Any, **_: Any) -> None:
+        weights = strategy.model.weights
+        self.path += weights.grad * (weights.detach() - self.previous)
 
-def _unalias(saved: ByName) -> None:
-    for each in saved.values():
-        each.data = each.data.clone()
+    def after_training_exp(self, strategy: Any, **_: Any) -> None:
+        moved = strategy.model.weights.detach() - self.anchor
+        self.omega = self.omega - self.path / (moved.square() + self.eps)
+        del self.anchor, self.path, self.importance, self.previous

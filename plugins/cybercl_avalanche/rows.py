@@ -1,13 +1,12 @@
 """A task's rows as an Avalanche dataset, whose batches are cut from tensors and not stacked."""
 
-import weakref
 from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
 import torch
-from avalanche.benchmarks.utils import AvalancheDataset, DataAttribute, concat_datasets
+from avalanche.benchmarks.utils import AvalancheDataset, DataAttribute
 from avalanche.benchmarks.utils.classification_dataset import (
     TaskAwareSupervisedClassificationDataset as StockDataset,
 )
@@ -77,7 +76,7 @@ class Rows(StockDataset):
         if len(other) == 0:
             return self
         if isinstance(other, Rows):
-            return Rows(*map(torch.cat, zip(self.columns, other.columns, strict=True)))
+            return joined([self, other])
         return self._shallow_clone_dataset().concat(other)
 
     def with_transforms(self, group_name: str) -> "Rows":
@@ -110,6 +109,13 @@ class Rows(StockDataset):
             for number, column in enumerate(self.columns[3:])
         ]
         return {each.name: each for each in (self.targets, self.targets_task_labels, *extras)}
+
+
+def joined(parts: Sequence[Rows]) -> Rows:
+    """One copy of the rows, where Avalanche's ``concat_datasets`` makes one for each part."""
+    if len(parts) == 1:
+        return parts[0]
+    return Rows(*map(torch.cat, zip(*(part.columns for part in parts), strict=True)))
 
 
 class Row(list[Any]):
@@ -147,19 +153,21 @@ class WholeBatches:
             isinstance(loader, MultiDatasetDataLoader)
             and loader.loader_kwargs["collate_fn"] is default_collate
             and all(isinstance(dataset, Rows) for dataset in loader.datasets)
+            and "_get_loader" not in vars(loader)
         ):
-            # A cycle would keep the loader's rows in memory until the next full collection.
-            loader._get_loader = partial(_batches, weakref.proxy(loader))
+            sampler = MultiDatasetSampler(
+                loader.datasets,
+                loader._create_samplers(
+                    loader.datasets, loader.batch_sizes, False, loader.loader_kwargs
+                ),
+                loader.termination_dataset,
+                loader.oversample_small_datasets,
+                loader.never_ending,
+            )
+            loader._get_loader = partial(_batches, joined(loader.datasets), sampler)
 
 
-def _batches(loader: MultiDatasetDataLoader) -> Iterator[list[Tensor]]:
-    sampler = MultiDatasetSampler(
-        loader.datasets,
-        loader._create_samplers(loader.datasets, loader.batch_sizes, False, loader.loader_kwargs),
-        loader.termination_dataset,
-        loader.oversample_small_datasets,
-        loader.never_ending,
-    )
+def _batches(rows: Rows, sampler: MultiDatasetSampler) -> Iterator[list[Tensor]]:
     # A DataLoader draws a seed for its workers here. Drawing it too keeps our batches stock's.
     torch.empty((), dtype=torch.int64).random_()
-    return map(concat_datasets(loader.datasets).take, sampler)
+    return map(rows.take, sampler)

@@ -13,19 +13,34 @@ from torch import nn
 
 from cybercl import Setup, Tune
 from cybercl_avalanche import memories, penalties
-from cybercl_avalanche.network import FlatMLP
+from cybercl_avalanche.network import FlatMLP, n_weights
 from cybercl_avalanche.rows import Rows
 from cybercl_avalanche.torch_private import FlatAdam
 
 
 class OnFlatMLP(Adapter):
-    """None of the built-in methods looks at layers, so all can train one flat parameter."""
+    """The shared MLP as one flat parameter, which all the built-in methods train."""
 
     def make_model(self) -> nn.Module:
         return FlatMLP(super().make_model())
 
     def make_optimizer(self, model: nn.Module) -> FlatAdam:
         return FlatAdam(model.parameters(), self.lr)
+
+    def room_for(self, rows: int, *, networks: int = 3, logits: bool = False) -> int:
+        """``rows``, or fewer if only those fit in ``max_state`` beside so many weight vectors.
+
+        It counts and does not pickle, since a tensor's pickle holds an address of varying length.
+        """
+        setup = self.setup
+        if setup.max_state is None:
+            return rows
+        network = 4 * n_weights(setup.n_features, setup.n_classes)
+        free = setup.max_state - networks * network - 8000 - 1500 * setup.n_classes
+        # A row has its features, a label, a task label and a reservoir key.
+        row = 4 * setup.n_features + 8 + 8 + 4 + (4 * setup.n_classes if logits else 0)
+        # Where the network alone is too large, no smaller memory would help.
+        return min(rows, free // row) if free >= row else rows
 
 
 class Naive(OnFlatMLP):
@@ -92,7 +107,7 @@ class SI(OnFlatMLP):
         eps: Annotated[PositiveFloat, Tune(1e-7, 1, log=True)] = 0.819,
         **rest: Any,
     ) -> None:
-        self.plugin = penalties.MendedSI(si_lambda, eps)
+        self.plugin = penalties.DirectSI(si_lambda, eps)
         super().__init__(setup, lr=lr, **rest)
 
     def make_strategy(self, **common: Any) -> Any:
@@ -129,7 +144,8 @@ class Replay(WithMemory):
         super().__init__(setup, lr=lr, **rest)
 
     def make_strategy(self, **common: Any) -> Any:
-        plugin = ReplayPlugin(self.memory, storage_policy=memories.TaskMemory(self.memory))
+        memory = memories.TaskMemory(self.room_for(self.memory))
+        plugin = ReplayPlugin(memory.max_size, storage_policy=memory)
         return training.Naive(plugins=[plugin], **common)
 
 
@@ -138,7 +154,8 @@ class BalancedReplay(WithMemory):
         super().__init__(setup, lr=lr, **rest)
 
     def make_strategy(self, **common: Any) -> Any:
-        plugin = ReplayPlugin(self.memory, storage_policy=memories.ClassMemory(self.memory))
+        memory = memories.ClassMemory(self.room_for(self.memory))
+        plugin = ReplayPlugin(memory.max_size, storage_policy=memory)
         return training.Naive(plugins=[plugin], **common)
 
 
@@ -159,7 +176,7 @@ class DER(WithMemory):
 
     def make_strategy(self, **common: Any) -> Any:
         strategy = training.DER(mem_size=self.memory, alpha=self.alpha, beta=self.beta, **common)
-        strategy.storage_policy = memories.LogitMemory(self.memory)
+        strategy.storage_policy = memories.LogitMemory(self.room_for(self.memory, logits=True))
         return strategy
 
     def train(self, rows: Rows) -> None:
@@ -175,7 +192,7 @@ class ERACE(WithMemory):
 
     def make_strategy(self, **common: Any) -> Any:
         strategy = training.ER_ACE(mem_size=self.memory, **common)
-        strategy.storage_policy = memories.BatchMemory(self.memory)
+        strategy.storage_policy = memories.BatchMemory(self.room_for(self.memory))
         strategy.ace_criterion = memories.StableACE()
         return strategy
 
@@ -200,7 +217,7 @@ class AGEM(WithMemory):
         super().__init__(setup, lr=lr, **rest)
 
     def make_strategy(self, **common: Any) -> Any:
-        plugin = memories.BoundedAGEM(self.memory, self.sample_size)
+        plugin = memories.BoundedAGEM(self.room_for(self.memory), self.sample_size)
         return training.Naive(plugins=[plugin], **common)
 
 
@@ -212,8 +229,12 @@ class GDumb(WithMemory):
 
     def make_strategy(self, **common: Any) -> Any:
         plugin = GDumbPlugin(self.memory)
-        plugin.storage_policy = memories.ClassMemory(self.memory)
+        plugin.storage_policy = memories.ClassMemory(self.room_for(self.memory, networks=2))
         return training.Naive(plugins=[plugin], **common)
+
+    def train(self, rows: Rows) -> None:
+        super().train(rows)
+        self.strategy.optimizer.state.clear()  # The next task starts from fresh weights.
 
 
 class Cumulative(OnFlatMLP):
@@ -257,6 +278,6 @@ class JointPool(Retrained):
         super().__init__(setup, lr=lr, **rest)
 
     def train(self, rows: Rows) -> None:
-        self.pool.max_size = max(self.pool.max_size, len(rows))
+        self.pool.max_size = self.room_for(max(self.pool.max_size, len(rows)), networks=1)
         self.pool.post_adapt(self.strategy, SimpleNamespace(dataset=rows))
         super().train(self.pool.buffer)

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 import torch
+import torch.nested._internal.nested_tensor  # or from torch 2.16 each run's first backward does
 from torch.utils.data._utils.collate import default_collate_fn_map
 
 relu_backward = torch.ops.aten.threshold_backward.default

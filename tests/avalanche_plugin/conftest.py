@@ -30,14 +30,15 @@ def make_tasks():
 def train():
     """Builds a strategy, given by name or class, with small settings, and teaches it the tasks."""
 
-    def train(strategy, tasks, *, seed=0, n_classes=2, device="cpu", **given):
+    def train(strategy, tasks, *, seed=0, n_classes=2, device="cpu", max_state=None, **given):
         if isinstance(strategy, str):
             strategy = find(cybercl.StrategySpec, strategy).load()
         small = {"lr": 1e-3, "epochs": 2, "batch_size": 32}
         if "memory" in resolve(strategy, {}, "test"):
             small["memory"] = 80
         settings = resolve(strategy, small | given, "test")
-        learner = strategy(cybercl.Setup(N_FEATURES, n_classes, seed, device), **settings)
+        setup = cybercl.Setup(N_FEATURES, n_classes, seed, device, max_state)
+        learner = strategy(setup, **settings)
         learner.given = settings
         for task in tasks:
             learner.learn(task)

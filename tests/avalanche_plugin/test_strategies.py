@@ -9,12 +9,13 @@ from torch.nn.functional import cross_entropy
 
 import cybercl
 from cybercl.parameters import keywords
-from cybercl_avalanche import cybercl_strategies
+from cybercl_avalanche import cybercl_strategies, gem
 from cybercl_avalanche.memories import StableACE
 
 pytestmark = pytest.mark.filterwarnings("error")
 
 SPECS = {spec.name: spec for spec in cybercl_strategies()}
+BOUNDED = [name for name in SPECS if SPECS[name].stored_rows != "all"]
 each_strategy = pytest.mark.parametrize("name", SPECS)
 
 
@@ -72,11 +73,81 @@ def test_the_state_holds_the_declared_rows_and_no_more(name, make_tasks, train):
     assert held == {0: 0, "memory": 80, "task": 150, "all": 600}[SPECS[name].stored_rows]
 
 
-@pytest.mark.parametrize("name", [name for name in SPECS if SPECS[name].stored_rows == 0])
-def test_state_without_rows_does_not_grow(name, make_tasks, train):
-    tasks = make_tasks([40] * 12)
-    early, late = (len(cloudpickle.dumps(train(name, part))) for part in (tasks[:2], tasks))
-    assert late < early * 1.01
+@pytest.mark.parametrize("name", BOUNDED)
+def test_state_does_not_grow_with_the_tasks(name, make_tasks, train):
+    tasks = make_tasks([120] * 12)
+    early, late = (train(name, part, epochs=1) for part in (tasks[:2], tasks))
+    assert len(cloudpickle.dumps(late)) < len(cloudpickle.dumps(early)) * 1.01
+
+
+@pytest.mark.parametrize("n_classes", [2, 20])
+@pytest.mark.parametrize("name", BOUNDED)
+def test_the_state_fits_the_limit_and_a_memory_fills_it(name, n_classes):
+    spec, random = SPECS[name], np.random.default_rng(0)
+    memory = {"memory": 5000} if spec.stored_rows == "memory" else {}
+    setup = cybercl.Setup(76, n_classes, 0, max_state=512_000)
+    learner = spec.load()(setup, epochs=1, batch_size=500, **memory)
+    for index in range(2):
+        x = random.normal(size=(2000, 76)).astype(np.float32)
+        learner.learn(cybercl.Task(index, x, np.arange(2000) % n_classes))
+        size = len(cloudpickle.dumps(learner))
+        assert size <= 512_000
+        assert size > 0.9 * 512_000 or spec.stored_rows == 0
+
+
+def test_a_limit_with_room_to_spare_or_none_at_all_changes_nothing(make_tasks, train):
+    tasks = make_tasks()
+    answers = [
+        train("replay", tasks, max_state=limit).predict(tasks[0].x, None)
+        for limit in (None, 10**6, 100)
+    ]
+    assert np.array_equal(answers[0], answers[1])
+    assert np.array_equal(answers[0], answers[2])
+
+
+@pytest.mark.parametrize(
+    ("name", "rows", "epochs", "steps"),
+    [
+        ("naive", 50, None, 80),
+        ("naive", 300, None, 81),
+        ("naive", 2000, None, 80),
+        ("naive", 2500, None, 100),
+        ("naive", 50, 5, 5),
+        ("replay", 50, None, 80),
+        ("gdumb", 2000, None, 80),
+        ("gdumb", 2000, 5, 5),
+        ("cumulative", 1280, None, 100),
+    ],
+)
+def test_steps_have_a_floor_unless_epochs_is_set(name, rows, epochs, steps, make_tasks, train):
+    learner = train(name, make_tasks([rows] * 2), epochs=epochs, batch_size=128)
+    assert learner.strategy.clock.train_exp_iterations == steps
+
+
+@pytest.mark.parametrize("name", ["gem", "icarl", "mir", "slda"])
+def test_two_classes_that_move_are_remembered(name, train):
+    """The second task's benign rows are on the first task's attacks' side of feature 0."""
+    random, tasks = np.random.default_rng(0), []
+    for index, sign in enumerate([1, -1]):
+        y = np.arange(200) % 2
+        x = random.normal(size=(200, 11)) * 0.2
+        x[:, 0] += sign * (2 * y - 1)
+        x[:, 1] += index
+        x[:, 2 + index] += y
+        tasks.append(cybercl.Task(index, x.astype(np.float32), y))
+    own = {"subsample": 32} if name == "mir" else {}
+    ours = train(name, tasks, epochs=12, lr=0.01, **own)
+    naive = train("naive", tasks, epochs=12, lr=0.01)
+    assert (naive.predict(tasks[0].x, None).argmax(1) == tasks[0].y).mean() < 0.6
+    for task in tasks:
+        assert (ours.predict(task.x, None).argmax(1) == task.y).mean() > 0.8
+
+
+def test_gem_has_no_more_constraints_than_it_is_allowed(make_tasks, train, monkeypatch):
+    counts = []
+    monkeypatch.setattr(gem, "project", lambda g, past, _: counts.append(len(past)) or g)
+    train("gem", make_tasks([40] * 8), constraints=3)
+    assert max(counts) == 3
 
 
 @each_strategy
@@ -113,7 +184,7 @@ def test_asymmetric_loss_stays_finite_on_confident_logits():
     assert StableACE()(out, y, out, y) == cross_entropy(out, y) / 2
 
 
-@pytest.mark.parametrize("name", ["mas", "agem"])
+@pytest.mark.parametrize("name", ["mas", "agem", "gem", "rwalk"])
 def test_a_perfect_fit_breaks_nothing(name, make_tasks, train):
     tasks = make_tasks([64] * 4, [[0], [0], [1], [0]])
     learner = train(name, tasks, lr=0.1, epochs=5)
