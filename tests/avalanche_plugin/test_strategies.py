@@ -135,9 +135,7 @@ def test_two_classes_that_move_are_remembered(name, train):
         x[:, 1] += index
         x[:, 2 + index] += y
         tasks.append(cybercl.Task(index, x.astype(np.float32), y))
-    own = {"subsample": 32} if name == "mir" else {}
-    ours = train(name, tasks, epochs=12, lr=0.01, **own)
-    naive = train("naive", tasks, epochs=12, lr=0.01)
+    ours, naive = (train(each, tasks, epochs=12, lr=0.003) for each in (name, "naive"))
     assert (naive.predict(tasks[0].x, None).argmax(1) == tasks[0].y).mean() < 0.6
     for task in tasks:
         assert (ours.predict(task.x, None).argmax(1) == task.y).mean() > 0.8
