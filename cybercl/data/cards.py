@@ -22,7 +22,12 @@ class CardFile(Model):
     """Checksums of other files that give the same rows to a scenario."""
     url: str = ""
     labels: dict[str, int] = {}
+    values: int = 0
+    """The sum of its features' bit patterns, which stands in for a checksum in format 1."""
     note: str = ""
+
+    def has(self, sha256: str) -> bool:
+        return sha256 in (self.sha256, *self.editions)
 
 
 class Card(Model):

@@ -107,12 +107,15 @@ class Conversion:
                 failures.append(error)
 
         large = self.rows.file.path.stat().st_size > LARGE
-        register_io_source(feed, schema=first.schema).sink_parquet(
-            path,
-            compression="uncompressed" if large else "zstd",
-            statistics=False,
-            row_group_size=ROW_GROUP,
-        )
+        try:
+            register_io_source(feed, schema=first.schema).sink_parquet(
+                path,
+                compression="uncompressed" if large else "zstd",
+                statistics=False,
+                row_group_size=ROW_GROUP,
+            )
+        except (OSError, pl.exceptions.ComputeError) as error:  # As Polars reports a full disk.
+            raise UserError(f"{path} cannot be written: {error}") from error
         if failures:
             raise failures[0]
 

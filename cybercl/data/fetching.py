@@ -1,7 +1,7 @@
 """Brings a card's files into the store, from their publisher or from a folder."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from os import PathLike
@@ -9,11 +9,10 @@ from pathlib import Path
 
 from cybercl.data import store
 from cybercl.data.cards import Card, CardFile, cards
-from cybercl.data.files import File
+from cybercl.data.files import File, plain_name
 from cybercl.data.intake import build
-from cybercl.errors import RunError, UserError
+from cybercl.errors import UserError
 from cybercl.progress import note, progress
-from cybercl.storage import NewerFormatError, home, replacing
 
 
 def fetch_data(
@@ -21,7 +20,7 @@ def fetch_data(
 ) -> store.Dataset:
     """Adds the named files of a card, or all of them, to those present.
 
-    They are downloaded, or else found anywhere under ``folder``, plain or gzipped. With a folder
+    They are downloaded, or else found anywhere under ``folder``, plain or compressed. With a folder
     and no names, the card's files that are there are taken.
     """
     card = cards().get(name)
@@ -35,17 +34,11 @@ def fetch_data(
     with store.staging(name) as staged:
         kept = _sound_parts(card)
         lacking = [listed[file] for file in sorted({*(files or listed)} - kept.keys())]
-        if folder is None:
-            found = [_download(file, card) for file in lacking]
-        else:
-            found = _find(lacking, Path(folder), every=bool(files), some=not kept)
+        found = _get(card, lacking, folder, every=bool(files), some=not kept)
         if not found:
             return store.open_dataset(name)
-        if folder is None:
-            companions = [_download(file, card) for file in card.companions]
-        else:
-            companions = _find(card.companions, Path(folder), every=True, some=False)
-        found = [replace(file, companions=tuple(companions)) for file in found]
+        companions = tuple(_get(card, card.companions, folder, every=True, some=False))
+        found = [replace(file, companions=companions) for file in found]
         new = build(name, found, staged, card.reader, card.options, card)
         parts = kept | {part.file: part for part in new.parts}
         before = store.open_dataset(name) if kept else new
@@ -56,18 +49,31 @@ def fetch_data(
             "left_out": before.left_out | new.left_out,
         }
         store.commit(new.model_copy(update=merged), staged)
-        for source in [*found, *companions] if folder is None else []:
-            source.path.unlink()
+        if folder is None:
+            for downloaded in (*found, *companions):
+                downloaded.path.unlink()
     return store.open_dataset(name)
 
 
+def _get(
+    card: Card,
+    wanted: Sequence[CardFile],
+    folder: str | PathLike[str] | None,
+    *,
+    every: bool,
+    some: bool,
+) -> list[File]:
+    if folder is not None:
+        return _find(wanted, Path(folder), every=every, some=some)
+    from cybercl.data.downloading import download
+
+    return [download(file, card) for file in wanted]
+
+
 def _sound_parts(card: Card) -> dict[str, store.Part]:
-    try:
-        dataset = store.open_dataset(card.name)
-    except NewerFormatError:
-        raise
-    except UserError:
+    if card.name not in store.present():
         return {}
+    dataset = store.open_dataset(card.name)
     listed, sound = {(file.name, file.sha256) for file in card.files}, {}
     for part in dataset.parts:
         if (part.file, part.sha256) not in listed:
@@ -101,7 +107,7 @@ def _find(wanted: Sequence[CardFile], folder: Path, *, every: bool, some: bool) 
         else:
             absent.append(file.name)
     if absent and (every or (some and not found)):
-        raise UserError(f"Found neither plain nor as .gz under {folder}: {', '.join(absent)}.")
+        raise UserError(f"Found neither plain nor compressed under {folder}: {', '.join(absent)}.")
     if absent:
         note(f"Not under {folder}, so left out: {', '.join(absent)}.")
     return found
@@ -109,52 +115,9 @@ def _find(wanted: Sequence[CardFile], folder: Path, *, every: bool, some: bool) 
 
 def _as_saved(name: str) -> str:
     """Browsers and download tools write a space in a name in different ways."""
-    return re.sub("%20| ", "_", name.lower().removesuffix(".gz"))
+    return re.sub("%20| ", "_", plain_name(name).lower())
 
 
-def _matches(source: File, file: CardFile) -> bool:
+def _matches(copy: File, file: CardFile) -> bool:
     with progress(f"Checking {file.name}"):
-        return source.sha256() in (file.sha256, *file.editions)
-
-
-def _download(file: CardFile, card: Card) -> File:
-    """The checked file. It outlives a later failure, so that a second try need not repeat it."""
-    import pooch
-
-    if not file.url:
-        raise UserError(f"{card.name} cannot be downloaded. With its files: {card.how_to_get}")
-    source = File(file.name, home() / "cache" / "downloads" / card.name / file.sha256)
-    with suppress(UserError, FileNotFoundError):
-        if _matches(source, file):
-            return source
-    with replacing(source.path) as scratch, progress(file.name, file.bytes) as advance:
-        try:
-            download = pooch.HTTPDownloader(progressbar=_Bar(advance), chunk_size=1 << 18)
-            download(file.url, str(scratch), None)
-            sound = _matches(File(file.name, scratch), file)
-        except (OSError, UserError) as error:
-            raise RunError(
-                f"Could not download {file.url} ({error}). The store is as it was. Try again, or "
-                "copy the file here by other means and use --from FOLDER."
-            ) from error
-        if not sound:
-            raise RunError(
-                f"{file.url} gave a cut or changed file: its SHA-256 should be {file.sha256}. "
-                "The store is as it was. Try again."
-            )
-    return source
-
-
-class _Bar:
-    """The progress bar that pooch expects. It resets and refills its bar at the end."""
-
-    total = 0
-
-    def __init__(self, advance: Callable[[float], None]) -> None:
-        self.update = advance
-
-    def reset(self) -> None:
-        self.update = lambda _: None
-
-    def close(self) -> None:
-        pass
+        return file.has(copy.sha256())

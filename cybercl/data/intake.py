@@ -177,7 +177,7 @@ def _check_alike(
 
 def _verified(table: Rows, card: Card) -> str:
     listed = next(file for file in card.files if file.name == table.file.name)
-    if table.sha256 not in (listed.sha256, *listed.editions):
+    if not listed.has(table.sha256):
         raise UserError(f"{table.file} changed while it was being read. Try again.")
     return listed.sha256
 

@@ -2,9 +2,11 @@
 
 import hashlib
 import shutil
+import uuid
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal
 
@@ -13,7 +15,8 @@ import xxhash
 from cybercl import registry
 from cybercl.data.cards import cards
 from cybercl.errors import UserError
-from cybercl.storage import Model, Stored, digest, home
+from cybercl.locking import exclusively
+from cybercl.storage import Model, NewerFormatError, Stored, digest, home, write_text
 
 MANIFEST = "dataset.json"
 
@@ -86,15 +89,40 @@ class Dataset(Stored):
     def path(self, part: Part) -> Path:
         """The part's Parquet file, checked to be whole."""
         path = _folders()[self.name] / part.stored_as
-        if not path.is_file() or path.stat().st_size != part.size:
+        if not path.is_file() or path.stat().st_size != part.size or not self._sound(part, path):
             raise UserError(
                 f"{path} is missing or damaged. It held the rows of {part.file}: "
                 f"fetch {self.name!r} again, or import it again with --replace."
             )
         return path
 
+    def _sound(self, part: Part, path: Path) -> bool:
+        if part.checksum:
+            return checksum(path) == part.checksum
+        # Format 1: what can be checked is checked once, and the checksum noted for later.
+        written = path.with_name(MANIFEST).stat().st_mtime_ns
+        noted = home() / "cache" / "checksums" / digest(str(path.resolve()), written)
+        if noted.is_file():
+            return checksum(path) == noted.read_text(encoding="utf-8", errors="replace")
+        from cybercl.data.unchecked_parts import plausible
+
+        card = cards().get(self.name)
+        listed = next((f for f in card.files if f.sha256 == part.sha256), None) if card else None
+        features = [c.name for c in self.columns if (c.role, c.kind) == ("feature", "number")]
+        if not plausible(path, part.labels, features, listed):
+            return False
+        with suppress(OSError):
+            write_text(noted, checksum(path))
+        return True
+
 
 def checksum(path: Path) -> str:
+    status = path.stat()
+    return _checksum(path.absolute(), status.st_ino, status.st_mtime_ns, status.st_ctime_ns)
+
+
+@lru_cache(4096)
+def _checksum(path: Path, *_unchanged_since: int) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()  # type: ignore[arg-type]
 
@@ -126,33 +154,38 @@ def open_dataset(name: str) -> Dataset:
 @contextmanager
 def staging(name: str) -> Iterator[Path]:
     """The right to change a dataset, and an empty folder for its new parts."""
-    from filelock import FileLock
-
-    from cybercl.progress import note
-
     root = home() / "staging"
-    root.mkdir(parents=True, exist_ok=True)
-    folder, lock = root / registry.check_name("dataset", name), FileLock(root / f"{name}.lock")
-    try:
-        lock.acquire(timeout=1)
-    except TimeoutError:
-        note(f"Waiting for another command that is changing {name}.")
-        lock.acquire()
-    try:
-        shutil.rmtree(folder, ignore_errors=True)  # What a killed command left.
+    with exclusively(root / f"{registry.check_name('dataset', name)}.lock"):
+        _written(name)  # Refuses before the work, rather than after it.
+        for left in root.glob(f"{name}.{'[0-9a-f]' * 32}.tmp"):  # By a command that was killed.
+            shutil.rmtree(left, ignore_errors=True)
+        folder = root / f"{name}.{uuid.uuid4().hex}.tmp"
         folder.mkdir()
-        yield folder
-    finally:
-        shutil.rmtree(folder, ignore_errors=True)
-        lock.release()
+        try:
+            yield folder
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
 
 
 def commit(dataset: Dataset, staged: Path) -> None:
     """Moves the staged parts in, and only then switches the manifest and clears the old parts."""
-    folder = home() / "datasets" / dataset.name
+    folder, old = home() / "datasets" / dataset.name, _written(dataset.name)
     folder.mkdir(parents=True, exist_ok=True)
     for path in staged.glob("*.parquet"):
         path.replace(folder / path.name)
     dataset.write(folder / MANIFEST)
-    for path in {*folder.glob("*.parquet")} - {folder / part.stored_as for part in dataset.parts}:
-        path.unlink()
+    for name in old - {part.stored_as for part in dataset.parts}:
+        (folder / name).unlink(missing_ok=True)
+
+
+def _written(name: str) -> set[str]:
+    """The files that the dataset's manifest shows to be cybercl's."""
+    path = home() / "datasets" / name / MANIFEST
+    try:
+        return {part.stored_as for part in Dataset.read(path).parts} if path.exists() else set()
+    except NewerFormatError:
+        raise
+    except UserError as error:
+        raise UserError(
+            f"{error}. It may not be cybercl's, so it is left alone. Move or delete it."
+        ) from error

@@ -1,6 +1,5 @@
 """A dataset's rows as scenarios see them: numeric features, a label and perhaps a time."""
 
-import hashlib
 import re
 import uuid
 import zlib
@@ -17,7 +16,7 @@ from cybercl import registry
 from cybercl.contracts import Features, Integers
 from cybercl.data.flags import WORD, flag, unpack, words
 from cybercl.data.reader import squash
-from cybercl.data.store import Column, Dataset, Part
+from cybercl.data.store import Column, Dataset, Part, checksum
 from cybercl.errors import UserError
 from cybercl.parameters import resolve
 from cybercl.specs import ReaderSpec
@@ -120,8 +119,7 @@ def _rows(
     code = registry.source_hash(spec)
     for position, part in enumerate(parts):
         folder = home() / "cache" / "groups" / digest(part.id, settings, code)[:32]
-        path = _kept(folder, partial(aggregate, frames[position], **settings))
-        frames[position] = pl.scan_parquet(path, glob=False)
+        frames[position] = _kept(folder, partial(aggregate, frames[position], **settings))
     any_part = pl.scan_parquet(dataset.path(dataset.parts[0]), glob=False)
     return frames, [
         Column(name=name)
@@ -132,18 +130,18 @@ def _rows(
     ]
 
 
-def _kept(folder: Path, make: Callable[[], pl.LazyFrame]) -> Path:
+def _kept(folder: Path, make: Callable[[], pl.LazyFrame]) -> pl.LazyFrame:
     """The folder's file. It is named after its checksum, so a damaged one is made again."""
-
-    def name(path: Path) -> str:
-        with path.open("rb") as file:
-            return f"{hashlib.file_digest(file, 'sha256').hexdigest()[:32]}.parquet"
-
-    if sound := [path for path in folder.glob("*.parquet") if path.name == name(path)]:
-        return sound[0]
-    with replacing(unnamed := folder / uuid.uuid4().hex) as scratch:
-        make().sink_parquet(scratch, compression="lz4", row_group_size=65_536)
-    return unnamed.replace(folder / name(unnamed))
+    for path in folder.glob("*.parquet"):
+        if path.stem == checksum(path):
+            return pl.scan_parquet(path, glob=False)
+    groups = make()
+    try:
+        with replacing(unnamed := folder / uuid.uuid4().hex) as scratch, scratch.open("wb") as file:
+            groups.sink_parquet(file, compression="lz4", row_group_size=65_536)
+        return pl.scan_parquet(unnamed.replace(folder / f"{checksum(unnamed)}.parquet"), glob=False)
+    except (OSError, pl.exceptions.ComputeError):  # The store is read-only, or full.
+        return groups.collect().lazy()
 
 
 def _feature(column: Column, dataset: Dataset) -> dict[str, pl.Expr]:

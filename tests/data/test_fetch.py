@@ -12,13 +12,14 @@ import pytest
 import cybercl
 import lookalikes
 from cybercl import registry
+from cybercl.data import downloading
 from cybercl.data.store import open_dataset
 
 
 @pytest.fixture
 def files():
     Path("publisher").mkdir()
-    return [lookalikes.argus_capture(Path(f"publisher/{n}.binetflow"), 200, seed=n) for n in (1, 2)]
+    return [lookalikes.argus_capture(Path(f"publisher/{n}.binetflow"), 999, seed=n) for n in (1, 2)]
 
 
 @pytest.fixture
@@ -27,35 +28,44 @@ def server(files, shelf, monkeypatch):
         def do_GET(self):
             host.asked.append(name := self.path[1:])
             body, fault = Path("publisher", name).read_bytes(), host.faults.get(name)
-            self.send_response(404 if fault == "absent" else 200)
+            if isinstance(fault, list):  # Faults that pass.
+                fault = fault.pop(0) if fault else None
+            if fault == "silent":
+                return host.finished.wait(5)
+            start = int(self.headers.get("Range", "bytes=0-")[6:-1]) if host.resumes else 0
+            host.starts.append(start)
+            self.send_response({"absent": 404, "busy": 503}.get(fault, 206 if start else 200))
             if fault != "cut, no length":
-                self.send_header("Content-Length", str(len(body)))
+                self.send_header("Content-Length", str(len(body) - start))
             self.end_headers()
             body = body.replace(b"tcp", b"udp", 1) if fault == "corrupt" else body
-            self.wfile.write(body[:5000] if fault and "cut" in fault else body)
+            self.wfile.write(body[start : 70_000 if fault and "cut" in fault else None])
 
         def log_message(self, *_):
             pass
 
+    monkeypatch.setattr(downloading, "FIRST_WAIT", 0.001)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as host:
-        host.asked, host.faults = [], {}
+        host.asked, host.starts, host.faults = [], [], {}
+        host.resumes, host.finished = True, threading.Event()
         lookalikes.card_for("pub", files, shelf(), "argus", f"http://127.0.0.1:{host.server_port}")
         threading.Thread(target=host.serve_forever, args=[0.01], daemon=True).start()
         yield host
+        host.finished.set()
         host.shutdown()
 
 
 def test_fetch_adds_to_what_is_present(cli, server, home):
     cybercl.fetch_data("pub", files=["2.binetflow"])
-    assert "Kept 400 rows" in cli("data", "fetch", "pub").stdout
+    assert "Kept 1,998 rows" in cli("data", "fetch", "pub").stdout
     cli("data", "fetch", "pub")
     assert server.asked == ["2.binetflow", "1.binetflow"]
     assert [part.file for part in open_dataset("pub").parts] == ["1.binetflow", "2.binetflow"]
     assert not [path for path in (home / "cache").rglob("*") if path.is_file()]
 
 
-@pytest.mark.parametrize("fault", ["cut", "cut, no length", "corrupt", "absent"])
+@pytest.mark.parametrize("fault", ["cut", "cut, no length", "corrupt", "absent", "busy"])
 @pytest.mark.parametrize("before", [[], ["1.binetflow"]])
 def test_a_bad_download_leaves_the_store_as_it_was(cli, server, snapshot, fault, before):
     if before:
@@ -66,6 +76,22 @@ def test_a_bad_download_leaves_the_store_as_it_was(cli, server, snapshot, fault,
     server.faults = {}
     assert len(cybercl.fetch_data("pub").parts) == 2
     assert server.asked.count("1.binetflow") == 1
+
+
+@pytest.mark.parametrize("resumes", [True, False])
+def test_a_download_outlasts_passing_faults(server, monkeypatch, resumes):
+    monkeypatch.setattr(downloading, "TIMEOUT", 0.5)
+    server.faults, server.resumes = {"1.binetflow": ["busy", "silent", "cut"]}, resumes
+    assert cybercl.fetch_data("pub", files=["1.binetflow"]).parts[0].rows == 999
+    assert len(server.asked) >= 4 and (server.starts[-1] > 0) == resumes
+
+
+def test_a_second_command_takes_up_where_the_first_broke_off(cli, server):
+    server.faults = {"1.binetflow": "cut, no length"}
+    cli("data", "fetch", "pub", status=1)
+    server.faults, server.starts = {}, []
+    cli("data", "fetch", "pub")
+    assert server.starts == [70_000, 0]
 
 
 def test_a_damaged_part_is_reported_and_fetched_again(cli, server):
@@ -91,12 +117,12 @@ def test_from_a_folder(cli, server, files):
     Path("usb/2.binetflow").write_bytes(files[1].read_bytes()[:-1])
     assert "SHA-256" in cli("data", "fetch", "pub", "--from", "usb", status=2).stderr
     shutil.copy(files[1], "usb/deep")
-    assert "Kept 400 rows" in cli("data", "fetch", "pub", "--from", "usb").stdout
+    assert "Kept 1,998 rows" in cli("data", "fetch", "pub", "--from", "usb").stdout
     assert server.asked == [] and Path("usb/deep/2.binetflow").exists()
 
 
 def test_another_edition_stands_for_the_listed_file(files, shelf):
-    other = lookalikes.argus_capture(Path("other"), 200, seed=1, edition=True)
+    other = lookalikes.argus_capture(Path("other"), 999, seed=1, edition=True)
     lookalikes.card_for("pub", files[:1], shelf(), "argus", editions={files[0].name: other})
     (listed,) = cybercl.import_data("pub", files[0]).parts
     (edition,) = cybercl.import_data("pub", other, replace=True).parts

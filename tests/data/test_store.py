@@ -1,12 +1,16 @@
+import contextlib
 import gzip
 import hashlib
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
+import polars as pl
 import pytest
 
 import cybercl
@@ -48,7 +52,7 @@ def test_a_failed_import_leaves_the_store_as_it_was(cli, good, snapshot, monkeyp
     Path("late.csv").write_text(GOOD + "oops,scan\n")
     told = cli("data", "import", "mine", good, "late.csv", "--replace", status=2).stderr
     assert "late.csv, line 202, column 'x': 'oops'" in told
-    assert snapshot() == was and not (home / "staging" / "mine").exists()
+    assert snapshot() == was and not list((home / "staging").glob("*.tmp"))
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
@@ -101,12 +105,87 @@ def test_files_of_one_name_in_two_folders():
     assert [part.file for part in dataset.parts] == ["tue/flows.csv", "mon/flows.csv"]
 
 
-def test_a_newer_store_is_left_alone(cli, good, home):
+def test_a_newer_store_is_left_alone(cli, good, home, snapshot):
     cli("data", "import", "mine", good)
     manifest = home / "datasets" / "mine" / "dataset.json"
     manifest.write_text(manifest.read_text().replace('"format": 2', '"format": 3'))
     assert "newer cybercl" in cli("data", "show", "mine", status=2).stderr
     assert "cic-demo" in cli("data", "list").stdout
+    was = snapshot()
+    assert "newer cybercl" in cli("data", "import", "mine", good, "--replace", status=2).stderr
+    assert snapshot() == was
+
+
+def test_an_import_leaves_the_users_own_files_alone(cli, good, home):
+    theirs = [home / f"{place}/ours/{n}.parquet" for place in ("datasets", "staging") for n in "ab"]
+    for path in theirs:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        pl.read_csv(good).write_parquet(path)
+    content = theirs[0].read_bytes()
+    cli("data", "import", "ours", theirs[0])
+    cli("data", "import", "ours", good, "--replace")
+    assert [path.read_bytes() for path in theirs] == [content] * 4
+    assert len(list(theirs[0].parent.glob("*.parquet"))) == 3
+
+
+@pytest.mark.parametrize("name", ["ours", "ctu-13"])
+def test_a_manifest_that_is_not_cybercls_is_not_replaced(cli, good, home, name):
+    (theirs := home / "datasets" / name / "dataset.json").parent.mkdir(parents=True)
+    theirs.write_text('{"notes": "mine"}')
+    words = (
+        ["import", name, good, "--replace"] if name == "ours" else ["fetch", name, "--from", "."]
+    )
+    assert "left alone" in cli("data", *words, status=2).stderr
+    assert theirs.read_text() == '{"notes": "mine"}'
+
+
+def zero(path, at):
+    content = path.read_bytes()
+    at = int(at * len(content))
+    path.write_bytes(content[:at] + bytes(64) + content[at + 64 :])
+
+
+def as_format_1(home, name):
+    manifest = home / "datasets" / name / "dataset.json"
+    content = json.loads(manifest.read_text()) | {"format": 1}
+    for part in content["parts"]:
+        del part["checksum"]
+    manifest.write_text(json.dumps(content))
+    return open_dataset(name)
+
+
+@pytest.mark.parametrize("old", [False, True])
+def test_zeroed_bytes_in_a_part_are_found(cli, home, old):
+    noise = np.random.default_rng(0).random(2000)
+    pl.DataFrame({"x": noise, "label": ["normal", "scan"] * 1000}).write_csv("noise.csv")
+    dataset = cybercl.import_data("mine", "noise.csv")
+    dataset = as_format_1(home, "mine") if old else dataset
+    zero(dataset.path(dataset.parts[0]), 0.5)
+    assert "damaged" in cli("scenario", "new", "s", "--data", "mine", status=2).stderr
+
+
+def test_a_format_1_part_that_was_damaged_before_its_first_use(home, real_data):
+    name = "cic-ids2018-sample"
+    made = cybercl.fetch_data(name, files=["SQL_Injection.csv"], folder=real_data)
+    path, dataset = made.path(made.parts[0]), as_format_1(home, name)
+    sound = path.read_bytes()
+    for at in np.linspace(0.05, 0.6, 30):
+        zero(path, at)
+        with contextlib.suppress(cybercl.UserError):  # What passes has lost no feature.
+            features = pl.col(pl.Float32)
+            rows = pl.read_parquet(dataset.path(dataset.parts[0])).select(features)
+            assert rows.equals(pl.read_parquet(sound).select(features))
+        path.write_bytes(sound)
+        shutil.rmtree(home / "cache", ignore_errors=True)
+    assert dataset.path(dataset.parts[0]) == path
+
+
+def test_the_demos_need_no_store_that_can_be_written(home):
+    dataset = open_dataset("ctu-demo")
+    home.write_text("Not a folder, so that not even root can write below it.")
+    groups = pl.concat(view(dataset, dataset.parts).frames).collect()
+    home.unlink()
+    assert groups.equals(pl.concat(view(dataset, dataset.parts).frames).collect())
 
 
 def test_the_demos_are_there_from_the_start_and_open_without_heavy_imports(cli, home):
