@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import lars_path
 
-from cybercl import Floats
+from cybercl import Floats, Integers
 from cybercl_ella.task_model import TaskModel
 
 
@@ -18,7 +18,8 @@ class Basis:
         self.rng = np.random.default_rng(seed)
         self.columns = np.zeros((d, k))
         self.codes: dict[int, Floats] = {}
-        self.a = np.zeros((k * d, k * d))
+        self.a = np.zeros((k * (k + 1) // 2, d * (d + 1) // 2))
+        """A is symmetric, and so is each of its k² blocks: these are the lower triangles."""
         self.b = np.zeros(k * d)
         self.users = np.zeros(k, dtype=int)
 
@@ -31,13 +32,14 @@ class Basis:
         if earlier is not None:
             self._add(self.codes[task], earlier, -1)
         # Each of the first k tasks has a column to itself, which so starts as that task's model.
-        founder = earlier is None and len(self.codes) < k
+        founder = task not in self.codes and len(self.codes) < k
         self.codes[task] = np.eye(k)[len(self.codes)] if founder else self.encode(model)
         self._add(self.codes[task], model, +1)
 
         # Equation 4's minimiser: (A/T + λI) vec L = b/T, in the columns that some task uses.
         live = np.repeat(self.users > 0, d)
-        system = self.a[np.ix_(live, live)] + len(self.codes) * self.lam * np.eye(live.sum())
+        system = self._unpacked(np.flatnonzero(self.users))
+        system[np.diag_indices_from(system)] += len(self.codes) * self.lam
         stacked = self.rng.standard_normal(k * d)
         stacked[live] = np.linalg.solve(system, self.b[live])
         self.columns = stacked.reshape(k, d).T
@@ -60,6 +62,23 @@ class Basis:
     def _add(self, code: Floats, model: TaskModel, sign: int) -> None:
         """One task's terms in equations 9 and 10."""
         hessian = model.hessian
-        self.a += np.kron(sign * np.outer(code, code), hessian)
+        products = sign * np.outer(code, code)[np.tri(len(code), dtype=bool)]
+        self.a += np.outer(products, hessian[np.tri(len(hessian), dtype=bool)])
         self.b += np.kron(sign * code, hessian @ model.theta)
         self.users += sign * (code != 0)
+
+    def _unpacked(self, columns: Integers) -> Floats:
+        """The blocks of A that belong to these columns of L, as one matrix."""
+        d, k = self.columns.shape
+        blocks, within = places_in_triangle(k), places_in_triangle(d)
+        system = np.empty((len(columns), d, len(columns), d))
+        for (row, column), block in np.ndenumerate(blocks[np.ix_(columns, columns)]):
+            system[row, :, column] = self.a[block].take(within)
+        return system.reshape(len(columns) * d, len(columns) * d)
+
+
+def places_in_triangle(size: int) -> Integers:
+    """For each entry of a symmetric matrix, its place among those of the lower triangle."""
+    places = np.zeros((size, size), dtype=np.int64)
+    places[np.tri(size, dtype=bool)] = np.arange(size * (size + 1) // 2)
+    return np.maximum(places, places.T)

@@ -8,7 +8,7 @@ from pydantic import Field
 from scipy.special import softmax
 
 from cybercl import Features, Floats, Probabilities, Setup, Task, Tune
-from cybercl_ella.strategies import BalancedElla, Penalty, Ridge
+from cybercl_ella.strategies import BalancedElla, Dimensions, Penalty, Ridge
 from cybercl_ella.task_model import Base, attack_probability, with_constant
 
 CHUNK = 2048
@@ -58,6 +58,8 @@ class BlindElla(BalancedElla):
     the benign rows of all T tasks can reach it. So ``caution``·ln T is taken from its log odds.
     """
 
+    squares = 2
+
     def __init__(
         self,
         setup: Setup,
@@ -69,22 +71,23 @@ class BlindElla(BalancedElla):
         variance_floor: Annotated[float, Field(gt=0), Tune(1e-5, 1e-1, log=True)] = 0.00871,
         mu: Penalty = 4.22e-07,
         lam: Penalty = 4.89e-08,
+        dimensions: Dimensions = 128,
     ) -> None:
-        super().__init__(setup, base=base, ridge=ridge, k=k, mu=mu, lam=lam)
+        super().__init__(setup, base=base, ridge=ridge, k=k, mu=mu, lam=lam, dimensions=dimensions)
         self.caution = caution
-        self.router = Router(setup.n_features, variance_floor)
+        self.router = Router(self.inputs, variance_floor)
 
     def learn(self, task: Task) -> None:
         super().learn(task)
-        self.router.learn(task)
+        self.router.learn(Task(task.index, self.project(task.x), task.y))
 
     def predict(self, x: Features, task: int | None) -> Probabilities:
         gaussians = self.router.gaussians()
         thetas = np.array([self.theta(index) for tasks, _, _ in gaussians for index in tasks])
-        doubt = self.caution * math.log(len(self.models))
+        doubt = self.caution * math.log(len(self.basis.codes))
         attack = np.empty(len(x))
         for start in range(0, len(x), CHUNK):
-            rows = with_constant(x[start : start + CHUNK])
+            rows = with_constant(self.project(x[start : start + CHUNK]))
             densities = [log_density(rows[:, :-1], means, whiten) for _, means, whiten in gaussians]
             verdicts = attack_probability(thetas @ rows.T, self.base, doubt)
             attack[start : start + CHUNK] = (softmax(np.vstack(densities), 0) * verdicts).sum(0)
