@@ -64,3 +64,27 @@ def cybercl_strategies() -> Iterator[cybercl.StrategySpec]:
         multiclass=True,
         tuning_trials=24,
     )
+    yield cybercl.StrategySpec(
+        "boosted-trees",
+        "cybercl_baselines.boosted_trees:BoostedTrees",
+        summary="Gradient-boosted trees refitted on the task and a balanced memory",
+        stored_rows="memory",
+        multiclass=True,
+        paper=papers.BOOSTING,
+    )
+    yield cybercl.StrategySpec(
+        "cbrs",
+        "cybercl_baselines.cbrs:Cbrs",
+        summary="An MLP with replay from a class-balancing reservoir",
+        stored_rows="memory",
+        multiclass=True,
+        paper=papers.CBRS,
+    )
+    yield cybercl.StrategySpec(
+        "pseudo-labels",
+        "cybercl_baselines.pseudo_labels:PseudoLabels",
+        summary="cbrs, which also learns its confident answers on unlabelled rows",
+        stored_rows="memory",
+        multiclass=True,
+        paper=papers.PSEUDO_LABELS,
+    )

@@ -7,12 +7,25 @@ from pydantic import Field
 from scipy.linalg import cho_factor, cho_solve
 
 from cybercl import Features, Floats, Probabilities, Setup, Task, Tune
+from cybercl_baselines.memory import OVERHEAD
 
 CHUNK = 256
 """Rows handled at once: few enough for their random features to stay in the processor's cache."""
 
 SHARPNESS = 8.0
 """Turns the regression's outputs, near 0 or 1, into logits."""
+
+
+def default_width(setup: Setup) -> int:
+    """512, or on a board with ``max_state`` the most that fits once all classes have come."""
+    if setup.max_state is None:
+        return 512
+    for size in range(1025, 2, -1):
+        each_class = 8 * size * (size + 1) // 2 + 4 * size + 64
+        projection = 4 * (setup.n_features + 1) * size
+        if setup.n_classes * each_class + projection + OVERHEAD <= setup.max_state:
+            return size - 1
+    return 1
 
 
 class Analytic:
@@ -28,7 +41,7 @@ class Analytic:
         self,
         setup: Setup,
         *,
-        width: Annotated[int, Field(ge=1, le=8192)] = 512,
+        width: Annotated[int, Field(ge=1, le=8192)] | None = None,
         fan_in: Annotated[int, Field(ge=1), Tune(3, 10)] = 6,
         slope: Annotated[float, Field(gt=0), Tune(2, 8, log=True)] = 7.65,
         spread: Annotated[float, Field(ge=0), Tune(0.1, 0.8)] = 0.351,
@@ -36,6 +49,7 @@ class Analytic:
         margin: Annotated[float, Field(ge=-1, le=1), Tune(0, 0.5)] = 0.0711,
     ) -> None:
         self.n_classes, self.ridge, self.margin = setup.n_classes, ridge, margin
+        width = width or default_width(setup)
         rng = np.random.default_rng(setup.seed)
         shape = setup.n_features, width
         directions = rng.standard_normal(shape) * (rng.random(shape).argsort(axis=0) < fan_in)

@@ -31,8 +31,9 @@ class Lookup:
         self.memory = Memory(setup.n_features, memory_rows(setup, memory, MEMORY, share=0.8))
         self.most_cells = CELLS
         if setup.max_state is not None:
+            cell_bytes = 8 + 4 * setup.n_classes
             room = setup.max_state - OVERHEAD - memory_bytes(setup, self.memory.capacity)
-            self.most_cells = min(CELLS, room // (8 + 4 * setup.n_classes)) if room > 0 else CELLS
+            self.most_cells = min(CELLS, max(room, setup.max_state // 8) // cell_bytes)
         self.columns = 0, 0
         """A table on one column names it twice."""
         self.cells: NDArray[np.uint64] = np.empty(0, dtype=np.uint64)

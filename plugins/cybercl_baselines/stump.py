@@ -6,6 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from cybercl import Features, Probabilities, Setup, Task, Tune
+from cybercl_baselines.memory import OVERHEAD
 
 REACH = 16.0
 """How many standard deviations from the mean the thresholds reach."""
@@ -20,6 +21,8 @@ class Stump:
         *,
         bins: Annotated[int, Field(ge=2, le=65_536), Tune(32, 1024, log=True)] = 213,
     ) -> None:
+        if setup.max_state is not None:
+            bins = max(min(bins, (setup.max_state - OVERHEAD) // (16 * setup.n_features + 8)), 2)
         # Features are standardised, so the thresholds lie closest together near zero.
         self.thresholds = np.sinh(np.linspace(-1, 1, bins + 1)[1:-1] * np.arcsinh(REACH))
         self.histograms = np.zeros((2, setup.n_features, bins), dtype=np.int64)

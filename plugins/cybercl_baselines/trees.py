@@ -6,7 +6,11 @@ import numpy as np
 from pydantic import Field
 from sklearn.ensemble import ExtraTreesClassifier
 
-from cybercl import Features, Integers, Probabilities, Setup, Task, Tune
+from cybercl import Features, Probabilities, Setup, Task, Tune
+from cybercl_baselines.memory import OVERHEAD, Memory, memory_bytes, memory_rows
+from cybercl_baselines.rows import is_sparse, to_sparse
+
+MEMORY = 500
 
 
 class Trees:
@@ -16,28 +20,32 @@ class Trees:
         self,
         setup: Setup,
         *,
-        memory: Annotated[int, Field(ge=0)] = 500,
+        memory: Annotated[int, Field(ge=0)] = MEMORY,
         trees: Annotated[int, Field(ge=1), Tune(10, 60)] = 51,
         feature_share: Annotated[float, Field(gt=0, le=1), Tune(0.05, 0.6, log=True)] = 0.585,
         leaf_rows: Annotated[int, Field(ge=1), Tune(1, 8, log=True)] = 5,
     ) -> None:
-        self.n_classes, self.memory = setup.n_classes, memory
-        self.rng = np.random.default_rng(setup.seed)
-        self.groups: list[tuple[Features, int]] = []
+        self.n_classes = setup.n_classes
+        self.memory = Memory(setup.n_features, memory_rows(setup, memory, MEMORY, share=0.5))
+        leaves = None
+        if setup.max_state is not None:
+            held = min(memory_bytes(setup, self.memory.capacity), setup.max_state // 2)
+            trees, leaves = forest_within(setup.max_state - OVERHEAD - held, trees, setup.n_classes)
         self.forest = ExtraTreesClassifier(
-            trees, max_features=feature_share, min_samples_leaf=leaf_rows, random_state=setup.seed
+            trees,
+            max_features=feature_share,
+            min_samples_leaf=leaf_rows,
+            max_leaf_nodes=leaves,
+            random_state=setup.seed,
         )
 
     def learn(self, task: Task) -> None:
-        self.groups += [(task.x[task.y == label], int(label)) for label in np.unique(task.y)]
-        sizes = np.array([len(x) for x, _ in self.groups])
-        y = np.repeat([label for _, label in self.groups], sizes)
-        # Each group weighs the same, however few of its rows are left.
-        weight = np.repeat(1 / np.maximum(sizes, 1), sizes)
-        self.forest.fit(np.concatenate([x for x, _ in self.groups]), y, weight)
-        # A task's rows arrive shuffled, so the first ones are a random sample.
-        kept = zip(self.groups, even_shares(sizes, self.memory), strict=True)
-        self.groups = [(x[:share].copy(), label) for (x, label), share in kept if share]
+        self.memory.add(task.x, task.y)
+        x = self.memory.x
+        self.forest.fit(to_sparse(x) if is_sparse(x) else x, self.memory.y, self.memory.weights())
+        # The forest keeps a weight for each row, which only bootstrapping would read again.
+        self.forest._sample_weight = None
+        self.memory.trim()
 
     def predict(self, x: Features, task: int | None) -> Probabilities:
         probabilities = np.zeros((len(x), self.n_classes))
@@ -45,10 +53,8 @@ class Trees:
         return probabilities
 
 
-def even_shares(sizes: Integers, total: int) -> Integers:
-    """Divides ``total`` evenly among groups. What a small group cannot take goes to the rest."""
-    shares = np.zeros_like(sizes)
-    for served, group in enumerate(np.argsort(sizes, kind="stable")):
-        shares[group] = min(sizes[group], total // (len(sizes) - served))
-        total -= shares[group]
-    return shares
+def forest_within(room: int, trees: int, classes: int) -> tuple[int, int]:
+    """How many trees of how many leaves fit. Trees go before they have under 2 leaves a class."""
+    tree_bytes, leaf_bytes = 500 + 8 * classes, 2 * (64 + 8 * classes)
+    trees = max(min(trees, room // (tree_bytes + 2 * classes * leaf_bytes)), 1)
+    return trees, max((room // trees - tree_bytes) // leaf_bytes, 2)

@@ -3,14 +3,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import softmax
+from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import Ridge
 from sklearn.metrics import balanced_accuracy_score, roc_curve
 
 from cybercl import Setup, Task
 from cybercl_baselines.analytic import SHARPNESS, Analytic
+from cybercl_baselines.boosted_trees import BoostedTrees
 from cybercl_baselines.constant import Constant
+from cybercl_baselines.memory import even_shares
+from cybercl_baselines.nearest import Nearest
 from cybercl_baselines.stump import Stump
-from cybercl_baselines.trees import Trees, even_shares
+from cybercl_baselines.trees import Trees
 
 
 def task(index, rows=400, label=1, gap=6, seed=0):
@@ -60,16 +64,19 @@ def test_the_stump_cuts_in_the_middle_of_a_gap():
     assert named(stump, x / 4).tolist() == [0, 0, 1, 1]
 
 
-def test_trees_remember_through_their_memory():
+@pytest.mark.parametrize("method", [Trees, BoostedTrees])
+def test_trees_remember_through_their_memory(method):
     tasks, test = [task(index) for index in range(3)], task(0, seed=1)
     attacks = test.x[test.y == 1]
-    assert named(taught(Trees, tasks, memory=120), attacks).mean() > 0.9
-    assert named(taught(Trees, tasks, memory=0), attacks).mean() < 0.2
+    assert named(taught(method, tasks, memory=120), attacks).mean() > 0.9
+    assert named(taught(method, tasks, memory=0), attacks).mean() < 0.2
 
 
 def test_the_memory_is_shared_evenly_by_tasks_and_classes():
     learner = taught(Trees, [task(index) for index in range(3)], memory=120)
-    assert [(len(x), label) for x, label in learner.groups] == [(20, 0), (20, 1)] * 3
+    firsts = [task(index).x[task(index).y == label][:20] for index in range(3) for label in (0, 1)]
+    assert np.array_equal(learner.memory.x, np.vstack(firsts))
+    assert learner.memory.y.tolist() == ([0] * 20 + [1] * 20) * 3
 
 
 @given(st.lists(st.integers(0, 50), min_size=1, max_size=9), st.integers(0, 200))
@@ -81,13 +88,32 @@ def test_even_shares_waste_nothing_and_favour_nobody(sizes, total):
     assert (shares[shares < sizes] >= shares.max() - 1).all()
 
 
-@pytest.mark.parametrize("method", [Trees, Analytic])
+@pytest.mark.parametrize("method", [Trees, Analytic, BoostedTrees, Nearest])
 def test_classes_that_arrive_over_time_are_named(method):
     labels = [3, 1, 4]
     learner = taught(method, [task(i, label=label) for i, label in enumerate(labels)], classes=5)
     x, y = pooled([task(i, label=label, seed=1) for i, label in enumerate(labels)])
     assert balanced_accuracy_score(y, named(learner, x)) > 0.95
     assert not learner.predict(x, None)[:, 2].any()
+
+
+def test_boosted_trees_are_scikit_learns_with_balanced_classes():
+    rows = task(0, gap=1.5)
+    x = rows.x.round().clip(-1, 1)  # so few values that no binning merges any
+    settings = {"learning_rate": 0.2, "min_samples_leaf": 5, "l2_regularization": 1}
+    expected = HistGradientBoostingClassifier(
+        max_iter=10, max_leaf_nodes=6, class_weight="balanced", **settings
+    ).fit(x, rows.y)
+    ours = taught(
+        BoostedTrees,
+        [Task(0, x, rows.y)],
+        rounds=10,
+        leaves=6,
+        rate=0.2,
+        leaf_rows=5,
+        feature_share=1.0,
+    )
+    assert ours.predict(x, None) == pytest.approx(expected.predict_proba(x), abs=1e-6)
 
 
 def test_analytic_is_weighted_ridge_on_all_rows_at_once():
