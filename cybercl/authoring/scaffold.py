@@ -7,7 +7,9 @@ from pathlib import Path
 from string import Template
 
 from cybercl import registry
+from cybercl.authoring.origin import install_address
 from cybercl.errors import UserError
+from cybercl.progress import note
 from cybercl.specs import StrategySpec
 from cybercl.storage import write_text
 
@@ -37,16 +39,20 @@ def new_plugin(name: str, avalanche: bool = False) -> Path:
         "distribution": module.replace("_", "-"),
         "summary": summary,
         "dependencies": dependencies,
+        "source": install_address(),
     }
     for path, template in {
         "pyproject.toml": "pyproject.toml",
         "README.md": "README.md",
         ".gitignore": "gitignore",
         ".github/workflows/test.yml": "workflow.yml",
+        ".github/requirements.txt": "requirements",
         f"{module}/__init__.py": "hooks.py",
         f"{module}/method.py": method,
         "tests/test_method.py": "test_method.py",
     }.items():
         text = (files("cybercl.authoring") / "templates" / f"{template}.txt").read_text("utf-8")
         write_text(folder / path, Template(text).safe_substitute(values))
+    if not values["source"].startswith(("https:", "git+https:")):
+        note(f"For GitHub's workflow, put cybercl's git URL in {folder}/.github/requirements.txt.")
     return folder

@@ -1,10 +1,14 @@
+import json
 import os
 import subprocess
 import sys
 import tomllib
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
+
+from cybercl.authoring import origin
 
 
 @pytest.mark.parametrize("flags", [[], ["--avalanche"]], ids=["numpy", "avalanche"])
@@ -28,10 +32,34 @@ def test_the_new_package_asks_no_index_for_cybercl(cli):
     project = tomllib.loads(Path("random/pyproject.toml").read_text())["project"]
     assert project["dependencies"] == ["numpy"]
     assert project["entry-points"]["cybercl"] == {"cybercl_random": "cybercl_random"}
-    assert (
-        "${{ vars.CYBERCL_REQUIREMENT }}" in Path("random/.github/workflows/test.yml").read_text()
-    )
     assert "cybercl plugin check random" in Path("random/README.md").read_text()
+
+
+GIT = "https://example.org/lab/cybercl.git"
+
+
+@pytest.mark.parametrize(
+    ("record", "remote", "address"),
+    [
+        ({"url": GIT, "vcs_info": {"commit_id": "abc123"}}, None, f"git+{GIT}@abc123"),
+        ({"dir_info": {}}, "git@example.org:lab/cybercl.git", f"git+{GIT}"),
+        ({"dir_info": {}}, "ssh://git@example.org:22/lab/cybercl.git", f"git+{GIT}"),
+        ({"dir_info": {}}, "https://me:token@example.org/lab/cybercl.git", f"git+{GIT}"),
+        ({"url": "https://example.org/c.whl?token=1"}, None, "https://example.org/c.whl"),
+        ({"url": "file:///wheels/c.whl"}, None, "file:///wheels/c.whl"),
+    ],
+)
+def test_the_workflow_needs_no_repository_variable(cli, monkeypatch, record, remote, address):
+    if remote:
+        subprocess.run(["git", "init", "-q", "a clone"], check=True)
+        subprocess.run(["git", "-C", "a clone", "remote", "add", "origin", remote], check=True)
+    text = json.dumps({"url": Path("a clone").absolute().as_uri()} | record)
+    monkeypatch.setattr(origin, "distribution", lambda _: SimpleNamespace(read_text=lambda _: text))
+    told = cli("plugin", "new", "mine").stderr
+    assert f"\ncybercl @ {address}\n" in Path("mine/.github/requirements.txt").read_text()
+    assert ("requirements.txt" in told) == address.startswith("file:")
+    workflow = Path("mine/.github/workflows/test.yml").read_text()
+    assert "-r .github/requirements.txt" in workflow and "${{" not in workflow
 
 
 def test_an_existing_folder_is_left_alone(cli):
