@@ -1,5 +1,6 @@
-"""What strategies and metrics are given."""
+"""What strategies and metrics are given, and what a protocol says of itself."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Protocol
@@ -77,6 +78,13 @@ class Truth:
     """Each row's time window, counted from 1, where a row is one address in one window."""
     verified: Flags | None = None
     """False for background rows, which count as benign though nobody checked them."""
+    days: float | None = None
+    """How long the rows took to arrive, where they are all the traffic of a period."""
+
+    def has(self, needs: Collection[str]) -> bool:
+        """Whether the rows have the windows or the span of time that a metric needs."""
+        marks = {"windows": self.window, "days": self.days}
+        return all(mark is not None for need, mark in marks.items() if need in needs)
 
     @cached_property
     def attack(self) -> Flags:
@@ -85,8 +93,9 @@ class Truth:
     @cached_property
     def attack_types(self) -> dict[str, Integers]:
         """The positions of each attack type's rows."""
-        types = np.unique(self.label[self.attack])
-        return {str(name): np.flatnonzero(self.label == name) for name in types}
+        attacks = np.flatnonzero(self.attack)
+        names, types = np.unique(self.label[attacks], return_inverse=True)
+        return {str(name): attacks[types == code] for code, name in enumerate(names)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,3 +114,43 @@ class Outcome:
         """The attacks' scores and the benign rows' scores, each ascending."""
         attack = self.truth.attack
         return np.sort(self.score[attack]), np.sort(self.score[~attack])
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One model's answers on one period, by attack type."""
+
+    period: int
+    rows: dict[str, int]
+    caught: dict[str, int]
+    labelled: frozenset[str]
+    """The attack types of which the strategy had been given a labelled row by then."""
+
+
+@dataclass(frozen=True)
+class History:
+    """A run in which every period is scored before it is learnt."""
+
+    cells: list[Cell]
+    """The scored periods, in order."""
+    warm_up: frozenset[str]
+    """The attack types that occur before the first of them."""
+    labels: int
+    """How many labels the strategy was given after the warm-up."""
+
+
+@dataclass(frozen=True)
+class Terms:
+    """What a protocol makes of a scenario."""
+
+    labelled: list[int]
+    """For each task, the most rows whose labels a strategy can be given."""
+    rules: str = ""
+    """A sentence for the board."""
+    in_time: bool = False
+    """The tasks are periods. The first is the warm-up, and all rows of a later one are scored.
+    They have one order, and no strategy is told the task."""
+    label_free: bool = False
+    """The warm-up is benign and no other label is given, so label-free detectors may enter."""
+    tuning_periods: int = 0
+    """How many periods after the warm-up are for tuning, and are never scored."""

@@ -3,6 +3,7 @@
 import contextlib
 import inspect
 import json
+import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
@@ -80,15 +81,49 @@ def _check(parameter: inspect.Parameter, value: Any, owner: str) -> Any:
         raise UserError(f"Bad setting of {owner}{shown}. {fault}.") from error
 
 
-def parse_settings(pairs: Iterable[str]) -> dict[str, Any]:
-    """``key=value`` words as a dict. A value is read as JSON where it is JSON, else as text."""
-    settings = {}
+def check_device(device: str) -> None:
+    if not re.fullmatch(r"cpu|cuda(:\d+)?", device):
+        raise UserError.unknown("device", device, ["cpu", "cuda"])
+
+
+def parse_sweep(pairs: Iterable[str]) -> dict[str, list[Any]]:
+    """``key=value`` and ``key=value,value`` words as each key's values.
+
+    A value is read as JSON where it is JSON, and else as text.
+    """
+    sweep: dict[str, list[Any]] = {}
     for pair in pairs:
         key, equals, text = pair.partition("=")
+        key = key.strip()
         if not equals:
             raise UserError(f"--set takes key=value, such as epochs=3, and got {pair!r}.")
-        try:
-            settings[key.strip()] = TypeAdapter(Any).validate_json(text)
-        except ValidationError:
-            settings[key.strip()] = text
-    return settings
+        if key in sweep:
+            raise UserError(
+                f"--set gives {key!r} twice. Give it once. `cybercl run` takes several values "
+                f"as {key}=A,B."
+            )
+        values = _json_or_text(f"[{text}]")
+        if isinstance(values, str) or not values:
+            whole = _json_or_text(text)
+            values = [_json_or_text(word) for word in text.split(",")] if whole == text else [whole]
+        sweep[key] = values
+    return sweep
+
+
+def parse_settings(pairs: Iterable[str]) -> dict[str, Any]:
+    """``key=value`` words, for a command that takes one value a key."""
+    sweep = parse_sweep(pairs)
+    for key, values in sweep.items():
+        if len(values) > 1:
+            raise UserError(
+                f"--set gives {key!r} {len(values)} values, and only `cybercl run` takes several. "
+                f"Quote text that holds a comma: '{key}=\"a,b\"'."
+            )
+    return {key: values[0] for key, values in sweep.items()}
+
+
+def _json_or_text(text: str) -> Any:
+    try:
+        return TypeAdapter(Any).validate_json(text)
+    except ValidationError:
+        return text

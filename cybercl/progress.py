@@ -19,10 +19,12 @@ def note(text: str) -> None:
 
 
 @contextmanager
-def progress(what: str, total: float | None = None) -> Iterator[Callable[[float], None]]:
+def progress(
+    what: str, total: float | None = None, hidden: bool = False
+) -> Iterator[Callable[[float], None]]:
     """A bar, and the function that advances it. With no total it shows only that time passes."""
     columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn()
-    visible = stderr.is_terminal or stderr.is_jupyter
+    visible = not hidden and (stderr.is_terminal or stderr.is_jupyter)
     with Progress(
         *columns, TimeElapsedColumn(), console=stderr, transient=True, disable=not visible
     ) as bars:

@@ -1,7 +1,5 @@
 """Finds plugins through the ``cybercl`` entry-point group."""
 
-import hashlib
-import importlib.util
 import re
 import sys
 from collections.abc import Iterable
@@ -9,35 +7,20 @@ from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import Distribution, entry_points
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args, get_type_hints
 
 import pluggy
 
+from cybercl import hooks
 from cybercl.errors import UserError
-from cybercl.specs import (
-    GeneratorSpec,
-    MetricSpec,
-    ReaderSpec,
-    ShiftMetricSpec,
-    Spec,
-    StrategySpec,
-)
+from cybercl.specs import Spec
 
 S = TypeVar("S", bound=Spec)
 
-hookimpl = pluggy.HookimplMarker("cybercl")
-
-HOOKS: dict[str, type] = {
-    "cybercl_strategies": StrategySpec,
-    "cybercl_generators": GeneratorSpec,
-    "cybercl_metrics": MetricSpec,
-    "cybercl_shift_metrics": ShiftMetricSpec,
-    "cybercl_readers": ReaderSpec,
-    "cybercl_benchmarks": Path,
-}
+ENGINE = "cybercl"
+"""The distribution that holds the engine and the built-in plugins."""
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
 """What a strategy, scenario or dataset may be called. Such a name is safe in a path."""
-_IMPORT = re.compile(rb"^[ \t]*(?:from|import) +(\w+)", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -49,14 +32,17 @@ class Offer:
 
 
 def _ask(plugin: object) -> Iterable[Any]:
-    hooks = pluggy.PluginManager("cybercl")
-    hooks.register(plugin)
-    for caller in hooks.get_hookcallers(plugin) or []:
-        if caller.name not in HOOKS:
-            raise UserError.unknown("hook", caller.name, HOOKS)
+    manager = pluggy.PluginManager("cybercl")
+    manager.add_hookspecs(hooks)
+    known = list(vars(manager.hook))
+    manager.register(plugin)
+    for caller in manager.get_hookcallers(plugin) or []:
+        if caller.name not in known:
+            raise UserError.unknown("hook", caller.name, known)
+        [kind] = get_args(get_type_hints(getattr(hooks, caller.name))["return"])
         for item in (item for items in caller() for item in items):
-            if not isinstance(item, HOOKS[caller.name]):
-                raise TypeError(f"{caller.name} must yield {HOOKS[caller.name].__name__}")
+            if not isinstance(item, kind):
+                raise TypeError(f"{caller.name} must yield {kind.__name__}")
             if isinstance(item, Spec):
                 check_name(item.kind, item.name)
             yield item
@@ -104,49 +90,8 @@ def _release(package: Distribution) -> tuple[str, str]:
 
 
 def benchmark_folders() -> list[Path]:
-    """Folders that hold recipes in ``scenarios/`` and cards in ``datasets/``."""
+    """Folders that hold recipes, cards and suites."""
     return [offer.item for offer in offers() if isinstance(offer.item, Path)]
-
-
-def source_hash(spec: Spec) -> str:
-    """SHA-256 over the source of the whole package that holds the spec's code, unimported."""
-    return _hash(_sources(spec.module.partition(".")[0])) or "missing"
-
-
-def code_key(spec: Spec) -> str:
-    """For caches: the source hash, and that of the uninstalled modules beside it that it uses."""
-    found: dict[str, str] = {}
-    waiting = [spec.module.partition(".")[0]]
-    while waiting:
-        if (name := waiting.pop()) in found:
-            continue
-        sources = _sources(name)
-        found[name] = _hash(sources)
-        for relative, path in sources.items():
-            beside = path.parents[len(relative.parts)]
-            if beside.name not in ("site-packages", "dist-packages"):
-                used = {each.decode() for each in _IMPORT.findall(path.read_bytes())}
-                waiting += [
-                    n for n in used if (beside / n).is_dir() or (beside / f"{n}.py").is_file()
-                ]
-    return hashlib.sha256(repr((spec.target, sorted(found.items()))).encode()).hexdigest()
-
-
-def _sources(module: str) -> dict[Path, Path]:
-    """The files of a top-level package or module, by their paths within it."""
-    found = importlib.util.find_spec(module)
-    if found is None:
-        return {}
-    roots = [Path(folder) for folder in found.submodule_search_locations or []]
-    files = {path.relative_to(root): path for root in roots for path in root.rglob("*.py")}
-    return files or ({Path(): Path(found.origin)} if found.has_location and found.origin else {})
-
-
-def _hash(sources: dict[Path, Path]) -> str:
-    digest = hashlib.sha256()
-    for name, path in sorted(sources.items()):
-        digest.update(name.as_posix().encode() + hashlib.sha256(path.read_bytes()).digest())
-    return digest.hexdigest() if sources else ""
 
 
 def check_name(kind: str, name: str) -> str:

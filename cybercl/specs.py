@@ -12,6 +12,7 @@ class Spec:
     """A name, and the code behind it as ``"package.module:attribute"``."""
 
     kind: ClassVar[str]
+    importable: ClassVar[bool] = True
     name: str
     target: str
     _: KW_ONLY
@@ -65,21 +66,25 @@ class MetricSpec(Spec):
     - ``"counts"``: ``Counts`` as arrays. It returns an array of that shape.
     - ``"confusion"``: the last model's (true, predicted) class counts over all test rows. It
       returns a number, and is used where a scenario has more than two classes.
+    - ``"history"``: the ``History`` of a run in which every row is scored before it is learnt.
+      It returns a number, or None where there is nothing to measure.
 
     A task enters a mean when its test rows hold what ``needs`` lists. There, NaN counts as 0.
     """
 
     kind = "metric"
-    reads: Literal["rows", "counts", "confusion"] = "rows"
-    needs: tuple[Literal["attacks", "benign", "windows"], ...] = ()
+    reads: Literal["rows", "counts", "confusion", "history"] = "rows"
+    needs: tuple[Literal["attacks", "benign", "windows", "days"], ...] = ()
     higher_is_better: bool = True
     heading: str = ""
     """A short column heading. Metrics that have one are shown in the printed table."""
 
     def measures(self, attacks: int, benign: int) -> bool:
         """Whether a task with so many test rows of each kind enters the metric's means."""
-        has = {"attacks": attacks, "benign": benign}
-        return all(count or kind not in self.needs for kind, count in has.items())
+        lacking = ("attacks" in self.needs and not attacks) or (
+            "benign" in self.needs and not benign
+        )
+        return attacks + benign > 0 and not lacking
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -91,6 +96,19 @@ class GeneratorSpec(Spec):
     """A function ``(source, shift, tasks) -> str`` that writes a first recipe's settings."""
     curves: str | None = None
     """A function ``(source, settings, labels) -> list[ClusterCurves]``."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ProtocolSpec(Spec):
+    """A generator function ``(scenario, learner, **settings)`` that yields ``Prediction``s.
+
+    Its settings come from a recipe's ``[protocol]`` table.
+    """
+
+    kind = "protocol"
+    terms: str | None = None
+    """A function ``(sizes, **settings) -> Terms``, given each task's (training, test) row counts.
+    Without one, every task's training rows are labelled, and its test rows are scored."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,7 +6,7 @@ import os
 import re
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -73,7 +73,10 @@ class NewerFormatError(UserError):
 
 
 class Stored(Model):
-    """A JSON file with a format version. A subclass raises ``format`` when its layout changes."""
+    """A JSON file with a format version.
+
+    When its layout changes, a subclass raises ``format`` and says in ``upgraded`` what moved.
+    """
 
     noun: ClassVar[str]
     sealed: ClassVar[bool] = False
@@ -90,10 +93,16 @@ class Stored(Model):
         write_text(path, self.to_json())
 
     @classmethod
+    def upgraded(cls, content: dict[str, Any]) -> dict[str, Any]:
+        """The content of a file of an older format, laid out as today's."""
+        return content
+
+    @classmethod
     def read(cls, path: Path) -> Self:
         text = path.read_text(encoding="utf-8", errors="replace")
         version = re.search(r'"format":\s*(\d{1,9})', text)
-        if version and int(version[1]) > cls.model_fields["format"].default:
+        newest = cls.model_fields["format"].default
+        if version and int(version[1]) > newest:
             raise NewerFormatError(
                 f"{path} is a {cls.noun} of format {version[1]}, from a newer cybercl. "
                 "Upgrade cybercl to open it."
@@ -103,6 +112,11 @@ class Stored(Model):
             if _seal(body) != text:
                 raise UserError(f"{path} is damaged: the {cls.noun} does not match its checksum.")
             text = body + "}"
+        if version and int(version[1]) < newest:
+            try:
+                text = json.dumps(cls.upgraded(json.loads(text)) | {"format": newest})
+            except (ValueError, LookupError, TypeError, AttributeError) as error:
+                raise UserError(f"{path} is not a valid {cls.noun}: {error!r}") from error
         try:
             return cls.model_validate_json(text)
         except ValidationError as error:
@@ -115,8 +129,27 @@ class Stored(Model):
             return cls.read(path)
         except NewerFormatError:
             raise
-        except (FileNotFoundError, UserError):
+        except (FileNotFoundError, NotADirectoryError, UserError):
             return None
+
+
+class Cached(Stored):
+    """What can be computed again, kept under a key of all that decides it."""
+
+    noun: ClassVar[str] = "cache file"
+    sealed: ClassVar[bool] = True
+
+    @classmethod
+    def place(cls, key: object) -> Path:
+        return home() / "cache" / cls.__name__.strip("_").lower() / f"{digest(key)}.json"
+
+    @classmethod
+    def under(cls, key: object) -> Self | None:
+        return cls.cached(cls.place(key))
+
+    def keep(self, key: object) -> None:
+        with suppress(OSError):  # A read-only store only costs time.
+            self.write(self.place(key))
 
 
 def _seal(body: str) -> str:

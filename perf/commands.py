@@ -64,27 +64,28 @@ def bookkeeping():
     """CPU seconds of what a naive run does besides training: five seeds."""
     import numpy as np
 
+    import cybercl
     from cybercl.reports.publish import publish
     from cybercl.results.boards import read_results
-    from cybercl.running.scoring import Scoresheet, listed, metric_specs
-    from cybercl.running.trial import checked
-    from cybercl.scenarios.loading import choose
+    from cybercl.running.result import listed
+    from cybercl.running.scoring import Scoresheet
+    from cybercl.score_names import metric_specs
 
     results = [each for each in read_results(Path("results")) if each.strategy.name == "naive"]
-    truths = choose("all-20").open().load().draw(0).truth
-    answers = np.random.default_rng(0).dirichlet([0.2, 0.2], size=1000 * len(truths))
+    scenario = cybercl.load_scenario("all-20")
+    tests = list(scenario.scored_rows())
+    answers = np.random.default_rng(0).dirichlet([0.2, 0.2], size=len(tests[0]))
     marks = [time.process_time()]
     for _ in results:
-        sheet = Scoresheet(truths, 2, metric_specs())
-        for step in range(len(truths)):
-            parts = np.split(checked(answers, len(answers), 2), len(truths))
-            for task, part in enumerate(parts):
-                sheet.add(step + 1, task, part)
-        _, matrices, _ = sheet.finish()
+        sheet = Scoresheet(len(tests), 2, metric_specs())
+        for step in range(len(tests)):
+            for rows in tests:
+                sheet.add(cybercl.Prediction(rows, answers, step, frozenset()))
+        _, cells, _ = sheet.finish()
     marks.append(time.process_time())
     for result in results:
-        stored = {name: listed(matrix) for name, matrix in matrices.items()}
-        type(result)(**dict(result) | {"matrices": stored}).write(Path("copy.json"))
+        stored = {name: listed(values) for name, values in cells.items()}
+        result.model_copy(update={"cells": stored}).write(Path("copy.json"))
     marks.append(time.process_time())
     for copy in ("first", "second"):  # The first pays for importing SciPy's statistics and Jinja.
         publish(shutil.copytree("results/runs", Path(copy, "runs")).parent)

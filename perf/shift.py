@@ -20,7 +20,7 @@ import psutil
 from joblib import cpu_count
 
 import cybercl
-from cybercl.scenarios.loading import open_scenario
+from cybercl.scenarios.loading import load_scenario
 from cybercl.shift.measuring import FLOOR
 from cybercl.shift.sampling import draw_samples
 from cybercl.storage import home
@@ -42,7 +42,7 @@ def empty_cache() -> Iterator[str]:
 
 def wasserstein_row(scenario: str, rows: int) -> str:
     """Our time includes loading the scenario and starting workers. The loop's is the loop alone."""
-    samples, _ = draw_samples(open_scenario(scenario, DATA).load(), rows, False, False, "cpu")
+    samples, _ = draw_samples(load_scenario(scenario, DATA), rows, False, False, "cpu")
     pairs = [*combinations(samples.whole, 2), *((i, FLOOR) for i in samples.halves)]
     start = time.perf_counter()
     theirs = [

@@ -16,7 +16,7 @@ import cybercl
 from cybercl.reports.report_series import Series, series_of
 from cybercl.reports.wording import counted
 from cybercl.results.boards import boards_of, read_results
-from cybercl.scenarios.loading import choose
+from cybercl.scenarios.loading import choose, source_of
 from cybercl.shift.record import ShiftMaps
 from cybercl_generators.clustering import curves
 
@@ -55,9 +55,9 @@ def table(heads: list[str], rows: list[list[object]]) -> str:
 def cluster_counts() -> str:
     found = {}
     for name in ALL, INFIL:
-        choice = choose(name, DATA[name])
-        settings = choice.file.on(DATA[name]).settings
-        found |= {each.label: each for each in curves(choice.source(), settings)}
+        file, data = choose(name, DATA[name])
+        settings = file.on(data).settings
+        found |= {each.label: each for each in curves(source_of(file, data), settings)}
     rows = [
         [label, k, each.chosen, *each.best.values(), len(each.sizes)]
         for label, k in TABLE_1.items()
@@ -75,10 +75,10 @@ def cluster_counts() -> str:
 
 def dos_pairs() -> tuple[list[tuple[int, int]], list[tuple[int, int]]]:
     """The pairs of tasks that share a cluster, and those that share an attack type only."""
-    frozen = choose(DOS, DATA[DOS]).open().load()
+    frozen = cybercl.load_scenario(DOS, DATA[DOS])
     pools = [
-        {name: frozen.table.label[rows[0]] for name, rows in task.items() if len(rows)}
-        for task in frozen.parts(0)["train"]
+        {name: frozen.store.label[rows[0]] for name, rows in task.items() if len(rows)}
+        for task in (frozen.taken(index, "train") for index in range(len(frozen)))
     ]
     attacks = [{name: label for name, label in task.items() if label} for task in pools]
     pairs = list(combinations(range(len(attacks)), 2))

@@ -10,7 +10,7 @@ import polars as pl
 import psutil
 
 import cybercl
-from cybercl.running.record import Result
+from cybercl.running.result import Result
 
 CYBERCL = str(Path(sys.executable).with_name("cybercl"))
 
@@ -76,3 +76,8 @@ def wait_until(condition, seconds=120):
     while not condition():
         assert time.monotonic() < deadline, "the condition never came true"
         time.sleep(0.02)
+
+
+def positions(scenario, side):
+    """For each task, where its rows on one side are in the store."""
+    return [scenario.rows(task, side).positions for task in range(len(scenario))]

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from cybercl.running.record import Result, StrategyInfo, Tally, result_path
-from cybercl.running.scoring import from_counts, metric_specs
+from cybercl.running.result import Result, StrategyInfo, Tally, result_path
+from cybercl.running.scoring import from_counts
 from cybercl.scenarios.lock import ScenarioInfo
+from cybercl.score_names import metric_specs
 from cybercl.storage import digest
 
 
@@ -24,11 +25,14 @@ def result(name, seed=0, mcc=None, on=None, order=0, finished=0, skill=0.8, **st
     on = on or scenario()
     tasks, draw = len(on.tasks), np.random.default_rng([seed, len(name)])
     seen = np.tri(tasks) * skill + 0.1
+    learnt, tested = np.indices(seen.shape).reshape(2, -1).tolist()
     tally = Tally(
         attacks=[300] * tasks,
         benign=[700] * tasks,
-        caught=draw.binomial(300, seen).tolist(),
-        false_alarms=draw.binomial(700, 0.02, seen.shape).tolist(),
+        learnt=learnt,
+        tested=tested,
+        caught=draw.binomial(300, seen).ravel().tolist(),
+        false_alarms=draw.binomial(700, 0.02, seen.size).tolist(),
     )
     values = {
         "name": name,
@@ -54,7 +58,7 @@ def result(name, seed=0, mcc=None, on=None, order=0, finished=0, skill=0.8, **st
         state_bytes=1000 * 2 ** len(name),
         scores=from_counts(tally, metric_specs())[1] | ({} if mcc is None else {"mcc": mcc}),
         tally=tally,
-        matrices={},
+        cells={},
     )
 
 

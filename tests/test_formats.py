@@ -10,8 +10,8 @@ import cybercl
 from cybercl.data.store import Dataset
 from cybercl.results.archive import Record
 from cybercl.results.submission import Submission
-from cybercl.running.record import Result
-from cybercl.running.tuned import ParameterFile
+from cybercl.running.parameter_file import ParameterFile
+from cybercl.running.result import Result
 from cybercl.scenarios.lock import Lock
 from cybercl.shift.record import ShiftMaps
 
@@ -31,12 +31,29 @@ def stored(tmp_path):
     shutil.copytree(Path(__file__).with_name("formats") / "1", tmp_path, dirs_exist_ok=True)
 
 
+def as_format_1(content):
+    """Lays cells out as matrices again, so that nothing can have been lost on the way."""
+    for run in content.get("runs", [content] if "tally" in content else []):
+        tally, tasks = run["tally"], len(run["tally"]["attacks"])
+        places = list(zip(tally.pop("learnt"), tally.pop("tested"), strict=True))
+
+        def matrix(values, places=places, tasks=tasks):
+            cells = dict(zip(places, values, strict=True))
+            return [[cells.get((i, j)) for j in range(tasks)] for i in range(tasks)]
+
+        tally |= {key: matrix(tally[key]) for key in ("caught", "false_alarms")}
+        if "cells" in run:
+            run["matrices"] = {name: matrix(each) for name, each in run.pop("cells").items()}
+    return content | {"format": 1}
+
+
 @pytest.mark.parametrize(("pattern", "model"), FORMATS.items())
 def test_a_stored_file_opens_whole_and_a_newer_one_is_refused(pattern, model):
     [path] = Path().glob(pattern)
     content = json.loads(path.read_text())
     content.pop("checksum", None)
-    assert model.read(path).model_dump(mode="json", exclude_unset=True) == content
+    opened = model.read(path).model_dump(mode="json", exclude_unset=True)
+    assert as_format_1(opened) == content
     path.write_text(json.dumps(content | {"format": 999, "novelty": 1}))
     with pytest.raises(cybercl.UserError, match="from a newer cybercl"):
         model.read(path)

@@ -8,7 +8,7 @@ import pytest
 import cybercl
 from cybercl import registry
 from cybercl.parameters import resolve
-from cybercl.running.tuned import ParameterFile
+from cybercl.running.parameter_file import ParameterFile
 
 ROOT = Path(__file__).parents[1]
 BOARD = ROOT / "leaderboard"

@@ -45,7 +45,7 @@ def open_folder(folder: Path | None, out: Path | None, rank_by: str | None) -> O
         raise UserError(f"There is no folder {folder}. `cybercl run` makes one of results.")
     whole, submissions = (folder / "runs").is_dir(), archive.submissions_folder(folder)
     if whole or (submissions.name != archive.SUBMISSIONS and result_files(folder)):
-        root, boards = folder, boards_of(read_results(folder, matrices=False), rank_by)
+        root, boards = folder, boards_of(read_results(folder, cells=False), rank_by)
     else:
         root, boards = submissions.parent, ranked(archive.read_entrants(folder, rank_by), rank_by)
     if not boards:

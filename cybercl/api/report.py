@@ -11,9 +11,10 @@ from cybercl.reports.report import comparisons, report_page
 from cybercl.reports.report_series import series_of
 from cybercl.reports.shift_files import write_maps
 from cybercl.results.boards import boards_of, read_results
-from cybercl.running.record import Result
-from cybercl.scenarios.loading import Locked, open_scenario
-from cybercl.scenarios.makeup import make_up
+from cybercl.running.result import Result
+from cybercl.scenarios.composition import composition
+from cybercl.scenarios.loading import load, open_scenario
+from cybercl.scenarios.lock import Lock
 from cybercl.shift.maps import compute_maps
 from cybercl.shift.record import VARIANTS, ShiftMaps, shift_path
 from cybercl.storage import write_text
@@ -37,13 +38,13 @@ def write_reports(
                 note(f"Skipped {name} on {on}. {error} --scenario also takes a recipe's path.")
     if not chosen:
         raise UserError(f"{out} holds no runs to report on. Give --scenario, or another --out.")
-    return [_write_report(locked, results, metric, out, workers) for locked in chosen]
+    return [_write_report(lock, results, metric, out, workers) for lock in chosen]
 
 
 def _write_report(
-    locked: Locked, results: list[Result], metric: str | None, out: Path, workers: Workers
+    lock: Lock, results: list[Result], metric: str | None, out: Path, workers: Workers
 ) -> dict[str, Any]:
-    scenario = locked.lock.scenario
+    scenario = lock.scenario
     own = [each for each in results if each.scenario.fingerprint == scenario.fingerprint]
     series = series_of(boards_of(own)[0], own, metric) if own else []
     if not own:
@@ -53,11 +54,11 @@ def _write_report(
     stored = (ShiftMaps.cached(shift_path(out, scenario, *variant)) for variant in VARIANTS)
     shifts = [maps for maps in stored if maps and maps.scenario == scenario]
     if not shifts or shifts[0].variant:
-        write_maps(compute_maps(locked, chosen_metrics(None), workers, {}), out)
+        write_maps(compute_maps(lock, chosen_metrics(None), workers, {}), out)
         shifts.insert(0, ShiftMaps.read(shift_path(out, scenario)))
     compared = comparisons(shifts, series)
     path = out / "reports" / f"{scenario.name}.{scenario.data}.html"
-    write_text(path, report_page(make_up(locked.load()), shifts, series, compared))
+    write_text(path, report_page(composition(load(lock)), shifts, series, compared))
     return {
         "scenario": scenario.name,
         **scenario.model_dump(include={"data", "synthetic", "fingerprint"}),

@@ -9,8 +9,10 @@ from cybercl.data.store import open_dataset
 from cybercl.errors import UserError
 from cybercl.progress import note
 from cybercl.running.entries import strategy_spec
-from cybercl.scenarios.loading import Locked, open_scenario
+from cybercl.scenarios.loading import open_scenario
+from cybercl.scenarios.lock import Lock
 from cybercl.scenarios.recipe import recipes
+from cybercl.scenarios.suites import find_suite, missing_data
 from cybercl.specs import StrategySpec
 
 Strategies = str | Callable[..., Any] | Iterable[str | Callable[..., Any]] | None
@@ -27,8 +29,8 @@ def chosen_strategies(strategy: Strategies) -> list[StrategySpec]:
 
 
 def chosen_scenarios(
-    scenario: Scenarios, data: str | None, suits: Callable[[Locked], bool] = lambda _: True
-) -> list[Locked]:
+    scenario: Scenarios, data: str | None, suits: Callable[[Lock], bool] = lambda _: True
+) -> list[Lock]:
     """The named scenarios, or else all that suit and whose data is present."""
     if scenario is not None:
         return [open_scenario(name, data) for name in items_of(scenario)]
@@ -46,6 +48,13 @@ def chosen_scenarios(
             f"No scenario is ready. `cybercl scenario new NAME --data {data}` makes one."
         )
     return found
+
+
+def suite_scenarios(name: str) -> list[Lock]:
+    suite = find_suite(name)
+    if commands := missing_data(suite):
+        raise UserError(f"The suite {name} needs data that is not here. Get it: {commands}")
+    return [open_scenario(scenario, data) for scenario, data in suite.boards.items()]
 
 
 def items_of(value: Any) -> list[Any]:

@@ -37,10 +37,10 @@ def shift_maps(
     With ``out``, the command's files are written there too.
     """
     specs = chosen_metrics(metric)
-    locked = open_scenario(scenario, data)
+    lock = open_scenario(scenario, data)
     with open_workers(jobs, None, cluster) as workers:
         maps = compute_maps(
-            locked,
+            lock,
             specs,
             workers,
             dict(set or {}),

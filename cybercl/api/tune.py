@@ -8,10 +8,14 @@ from typing import Any
 from cybercl.api.selection import Scenarios, Strategies, chosen_scenarios, chosen_strategies
 from cybercl.errors import UserError
 from cybercl.running.entries import resolve_entries
-from cybercl.running.grid import raise_failures
-from cybercl.running.tuned import ParameterFile
+from cybercl.running.grid import MOST_SEEDS, raise_failures
+from cybercl.running.parameter_file import ParameterFile
 from cybercl.running.tuning import search
+from cybercl.scenarios.lock import Lock
+from cybercl.scenarios.suites import suites
 from cybercl.workers.opening import open_workers
+
+MOST_TRIALS = 10_000
 
 
 def tune(
@@ -29,11 +33,13 @@ def tune(
     out: str | os.PathLike[str] = "params.json",
 ) -> ParameterFile:
     """Finds one set of parameters a strategy for all the scenarios, and writes it to ``out``."""
-    if trials < 1 or seeds < 1:
-        raise UserError("trials and seeds must be 1 or more.")
-    specs = chosen_strategies(strategy)
-    scenarios = chosen_scenarios(scenario, data, lambda each: each.lock.plan.split == "fixed")
+    if not (1 <= trials <= MOST_TRIALS and 1 <= seeds <= MOST_SEEDS):
+        raise UserError(
+            f"trials must be from 1 to {MOST_TRIALS:,}, and seeds from 1 to {MOST_SEEDS:,}."
+        )
     with open_workers(jobs, timeout, cluster) as workers:
+        specs = chosen_strategies(strategy)
+        scenarios = chosen_scenarios(scenario, data, _for_development)
         entries, broken = resolve_entries(specs, set or {}, workers)
         if not entries:
             raise_failures(broken)
@@ -42,3 +48,9 @@ def tune(
         )
     raise_failures(broken | failures)
     return found
+
+
+def _for_development(lock: Lock) -> bool:
+    """Unless it is named, a held-out board is left alone."""
+    held_out = (suite.boards for suite in suites().values() if suite.held_out)
+    return lock.tunable and not any(lock.scenario.name in boards for boards in held_out)

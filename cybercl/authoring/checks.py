@@ -11,7 +11,7 @@ from cybercl.authoring.subject import FEATURES, Subject, made_up, rows_inside, s
 from cybercl.contracts import Task
 from cybercl.errors import RunError, UserError
 from cybercl.parameters import resolve
-from cybercl.running.trial import rows_allowed
+from cybercl.running.entries import rows_allowed
 from cybercl.specs import StrategySpec
 
 ROUNDING = 1e-4

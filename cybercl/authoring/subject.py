@@ -9,7 +9,7 @@ import numpy as np
 
 from cybercl.contracts import Features, Floats, Setup, Strategy, Task
 from cybercl.errors import RunError
-from cybercl.running.trial import checked, new_strategy
+from cybercl.running.learner import checked, new_strategy
 from cybercl.specs import StrategySpec
 
 FEATURES = 32

@@ -22,6 +22,7 @@ def _strategies() -> Rows:
             "task_aware": spec.task_aware,
             "stored_rows": spec.stored_rows,
             "multiclass": spec.multiclass,
+            "label_free": not spec.labels,
         }
         for spec in registry.specs(specs.StrategySpec)
     ]
@@ -37,6 +38,15 @@ def _scenarios() -> Rows:
         except UserError as error:
             rows.append({"name": file.name, "summary": str(error), "data": None})
     return rows
+
+
+def _suites() -> Rows:
+    from cybercl.scenarios.suites import suites
+
+    return [
+        {"name": name, "summary": suite.summary, "boards": ", ".join(suite.boards)}
+        for name, suite in suites().items()
+    ]
 
 
 def _datasets() -> Rows:
@@ -57,13 +67,20 @@ def _plugins(kind: type[specs.Spec]) -> Rows:
 KINDS: dict[str, Callable[[], Rows]] = {
     "strategies": _strategies,
     "scenarios": _scenarios,
+    "suites": _suites,
     "datasets": _datasets,
+    "protocols": partial(_plugins, specs.ProtocolSpec),
     "metrics": partial(_plugins, specs.MetricSpec),
     "shift-metrics": partial(_plugins, specs.ShiftMetricSpec),
     "generators": partial(_plugins, specs.GeneratorSpec),
     "readers": partial(_plugins, specs.ReaderSpec),
 }
-HEADINGS = {"task_aware": "told\ntask", "stored_rows": "keeps\nrows", "multiclass": "many\nclasses"}
+HEADINGS = {
+    "task_aware": "told\ntask",
+    "stored_rows": "keeps\nrows",
+    "multiclass": "many\nclasses",
+    "label_free": "label\nfree",
+}
 
 
 def listing(

@@ -11,11 +11,22 @@ from cybercl.cli import options
 def run(
     strategy: options.Strategies = None,
     scenario: options.Scenarios = None,
+    suite: Annotated[str | None, Option(help="A named set of boards, such as core.")] = None,
     data: options.Data = None,
     seeds: Annotated[int, Option(help="Replicates of each run.")] = 5,
-    settings: options.Settings = None,
+    settings: Annotated[
+        list[str] | None,
+        Option("--set", metavar="KEY=A,B", help="Set a parameter, or run each value. Repeatable."),
+    ] = None,
     params: Annotated[Path | None, Option(help="A parameter file from `cybercl tune`.")] = None,
     orders: Annotated[int, Option(help="Repeat in this many shuffled task orders.")] = 0,
+    fresh: Annotated[bool, Option("--fresh", help="Run again what could be reused.")] = False,
+    predictions: Annotated[
+        bool, Option("--predictions", help="Save every test row's score as Parquet.")
+    ] = False,
+    debug: Annotated[
+        bool, Option("--debug", help="Run afresh in this process, with a working debugger.")
+    ] = False,
     jobs: options.Jobs = None,
     timeout: options.Timeout = None,
     cluster: options.Cluster = None,
@@ -24,26 +35,36 @@ def run(
     json: options.Json = False,
 ) -> None:
     """Run strategies on scenarios and write a leaderboard."""
-    from cybercl.api.run import run_chosen
-    from cybercl.parameters import parse_settings
+    from cybercl.api.run import run_and_publish
+    from cybercl.parameters import parse_sweep
     from cybercl.progress import note
-    from cybercl.reports.publish import publish
     from cybercl.reports.terminal import print_boards
     from cybercl.results.boards import boards_of, rows_of
     from cybercl.running.grid import raise_failures
     from cybercl.workers.opening import open_workers
 
-    values = parse_settings(settings or [])
-    with open_workers(jobs, timeout, cluster) as workers:
-        grid = run_chosen(
-            strategy, scenario, data, seeds, values, params, orders, device, out, workers
+    sweep = parse_sweep(settings or [])
+    with open_workers(jobs, timeout, cluster, debug) as workers:
+        grid = run_and_publish(
+            strategy,
+            scenario,
+            workers,
+            suite=suite,
+            data=data,
+            seeds=seeds,
+            sweep=sweep,
+            params=params,
+            orders=orders,
+            fresh=fresh,
+            predictions=predictions,
+            device=device,
+            out=out,
         )
     boards = boards_of(grid.results)
-    try:
-        # Files first, since a closed pipe ends the command as soon as it prints.
-        page = publish(out) if boards else None
-    finally:
-        options.print_json(rows_of(boards)) if json else print_boards(boards)
-    if page:
-        note(f"The leaderboard of all runs in {out}: {page}")
+    if json:
+        options.print_json(rows_of(boards))
+    else:
+        print_boards(boards)
+    if boards:
+        note(f"The leaderboard of all runs in {out}: {out / 'index.html'}")
     raise_failures(grid.failures)

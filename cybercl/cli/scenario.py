@@ -16,12 +16,12 @@ Replace = Annotated[bool, Option("--replace", help="Overwrite the existing file.
 @app.command()
 def show(name: Name, data: options.Data = None, json: options.Json = False) -> None:
     """Show each task's make-up, its distinct rows, and the fingerprint."""
-    from cybercl.reports.scenarios import print_make_up
-    from cybercl.scenarios.loading import open_scenario
-    from cybercl.scenarios.makeup import make_up
+    from cybercl.reports.scenarios import print_composition
+    from cybercl.scenarios.composition import composition
+    from cybercl.scenarios.loading import load, open_scenario
 
-    found = make_up(open_scenario(name, data).load())
-    options.print_json(found) if json else print_make_up(found)
+    found = composition(load(open_scenario(name, data)))
+    options.print_json(found) if json else print_composition(found)
 
 
 @app.command()

@@ -13,6 +13,7 @@ import numpy as np
 import polars as pl
 
 from cybercl import registry
+from cybercl.code_keys import source_hash
 from cybercl.contracts import Features, Integers
 from cybercl.data.flags import WORD, flag, unpack, words
 from cybercl.data.reader import squash
@@ -116,7 +117,7 @@ def _rows(
     frames = [pl.scan_parquet(dataset.path(part), glob=False) for part in parts]
     if not aggregate:
         return frames, dataset.columns
-    code = registry.source_hash(spec)
+    code = source_hash(spec)
     for position, part in enumerate(parts):
         folder = home() / "cache" / "groups" / digest(part.id, settings, code)[:32]
         frames[position] = _kept(folder, partial(aggregate, frames[position], **settings))

@@ -32,7 +32,7 @@ def publish(out: Path) -> Path:
         sources = digest(stamps, VERSION, repr(registry.specs(MetricSpec)))
         state = out / _STATE
         if not state.is_file() or state.read_bytes() != _state(sources, out).encode():
-            results = read_results(out / "runs", matrices=False)
+            results = read_results(out / "runs", cells=False)
             _write(boards_of(results), out, out)
             if len(results) == len(files):  # Or else the damaged ones are to be reported again.
                 write_text(state, _state(sources, out))

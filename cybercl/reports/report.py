@@ -11,7 +11,7 @@ from cybercl.reports import shift_wording, wording
 from cybercl.reports.plots import linear_scale, ticks_for
 from cybercl.reports.report_series import Series
 from cybercl.reports.site import templates
-from cybercl.running.scoring import listed
+from cybercl.running.result import listed
 from cybercl.shift.record import ShiftMap, ShiftMaps
 
 

@@ -9,8 +9,8 @@ from cybercl.contracts import Floats
 from cybercl.errors import UserError
 from cybercl.reports import wording
 from cybercl.results.boards import Board, Row
-from cybercl.running.record import Result
-from cybercl.running.scoring import higher_is_better, metric_of
+from cybercl.running.result import Result
+from cybercl.score_names import higher_is_better, metric_of
 from cybercl.shift.record import ShiftMap
 
 FEWEST_PAIRS = 3
@@ -50,14 +50,14 @@ class Series:
 def series_of(board: Board, results: Sequence[Result], metric: str | None = None) -> list[Series]:
     """One for each row. The default metric is the board's first that is measured task by task."""
     runs = {row.id: _runs(board, row, results) for row in board.rows}
-    known = {name for found in runs.values() for result in found for name in result.matrices}
+    known = {name for found in runs.values() for result in found for name in result.cells}
     usual = (name for name in map(metric_of, wording.columns(board)) if name in known)
     metric = metric or next(usual, min(known, default=""))
     if metric not in known:
         raise UserError.unknown("task-by-task metric", metric, known)
     series = []
     for row in (row for rows in board.tracks.values() for row in rows):
-        if found := [each.matrices[metric] for each in runs[row.id] if metric in each.matrices]:
+        if found := [r.tally.as_matrix(r.cells[metric]) for r in runs[row.id] if metric in r.cells]:
             series.append(Series(row, metric, _mean(np.array(found, float), axis=0)))
     return series
 

@@ -9,7 +9,7 @@ from cybercl.tables import print_line, print_table
 BARS = "▁▂▃▄▅▆▇█"
 
 
-def print_make_up(found: dict[str, Any]) -> None:
+def print_composition(found: dict[str, Any]) -> None:
     def cells(sides: Sequence[dict[str, int]]) -> list[int | None]:
         return [side.get(key) for side in sides for key in ("rows", "distinct")]
 

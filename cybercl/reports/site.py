@@ -13,17 +13,11 @@ import numpy as np
 from markupsafe import Markup
 
 from cybercl.reports import exports, plots, wording
-from cybercl.results.boards import Board, Row, is_summary
+from cybercl.results.boards import Board, Row
 from cybercl.results.standings import standings_of
-from cybercl.running.record import Matrix
-from cybercl.running.scoring import (
-    SUMMARIES,
-    from_counts,
-    higher_is_better,
-    listed,
-    metric_of,
-    metric_specs,
-)
+from cybercl.running.result import Matrix, listed
+from cybercl.running.scoring import from_counts
+from cybercl.score_names import SUMMARIES, higher_is_better, is_summary, metric_of, metric_specs
 from cybercl.shift.record import ShiftMaps
 from cybercl.specs import MetricSpec
 
@@ -122,7 +116,8 @@ def _task_matrix(row: Row, spec: MetricSpec) -> TaskMatrix | None:
     found = [from_counts(run.tally, [spec])[0].get(spec.name) for run in row.entrant.runs]
     if any(matrix is None for matrix in found):
         return None
-    stack = np.array(found)
+    runs = zip(row.entrant.runs, found, strict=True)
+    stack = np.array([run.tally.as_matrix(values) for run, values in runs if values is not None])
     with np.errstate(invalid="ignore"):
         mean = np.nansum(stack, axis=0) / np.count_nonzero(~np.isnan(stack), axis=0)
     return TaskMatrix(spec.name, listed(mean))

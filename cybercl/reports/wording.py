@@ -5,8 +5,8 @@ from collections import Counter
 from cybercl import registry
 from cybercl.results.boards import Board, Row
 from cybercl.results.statistics import Interval
-from cybercl.running.record import Track
-from cybercl.running.scoring import higher_is_better, metric_of
+from cybercl.running.result import Track
+from cybercl.score_names import higher_is_better, metric_of
 from cybercl.specs import MetricSpec
 
 TRACKS: dict[Track, str] = {

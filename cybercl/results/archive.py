@@ -5,15 +5,21 @@ from dataclasses import replace
 from pathlib import Path
 from typing import ClassVar, Literal
 
-from cybercl import registry
 from cybercl.errors import UserError
 from cybercl.locking import exclusively
 from cybercl.progress import note
 from cybercl.results.entrants import Credit, Entrant, Run, board_key
 from cybercl.results.submission import Submission, file_hash
-from cybercl.running.record import StrategyInfo, Tally
-from cybercl.running.scoring import from_counts, metric_of, metric_specs
-from cybercl.scenarios.lock import SUBMITTED_LOCKS, Lock, ScenarioInfo, lock_name
+from cybercl.running.result import StrategyInfo
+from cybercl.running.scoring import from_counts
+from cybercl.scenarios.lock import (
+    SUBMITTED_LOCKS,
+    Lock,
+    ScenarioInfo,
+    find_locks,
+    published_folders,
+)
+from cybercl.score_names import metric_of, metric_specs
 from cybercl.storage import Model, Stored, home
 
 ROOT = SUBMITTED_LOCKS.parent
@@ -78,10 +84,8 @@ def amend_record(submissions: Path, changes: Mapping[str, Verified | None]) -> P
 
 def published_lock(scenario: ScenarioInfo, root: Path) -> Path | None:
     """The shipped lock of this scenario and dataset, or else the one that was submitted first."""
-    folders = [folder / "scenarios" for folder in registry.benchmark_folders()]
-    folders += [root / SUBMITTED_LOCKS.name]
-    paths = (folder / lock_name(scenario.name, scenario.data) for folder in folders)
-    return next((path for path in paths if path.is_file()), None)
+    folders = published_folders(root / SUBMITTED_LOCKS.name)
+    return next(iter(find_locks(scenario.name, scenario.data, folders)), None)
 
 
 def describes(lock: Lock, scenario: ScenarioInfo) -> bool:
@@ -139,13 +143,9 @@ def _floors(entrants: Iterable[Entrant]) -> list[Entrant]:
 
 
 def _flagging_nothing(run: Run) -> Run:
-    tasks, classes = len(run.tally.attacks), run.tally.confusion
-    zeros: list[list[int | None]] = [[0] * tasks] * tasks
-    tally = Tally(
-        attacks=run.tally.attacks,
-        benign=run.tally.benign,
-        caught=zeros,
-        false_alarms=zeros,
-        confusion=classes and [[sum(row)] + [0] * (len(row) - 1) for row in classes],
+    zeros, classes = [0] * len(run.tally.tested), run.tally.confusion
+    confusion = classes and [[sum(row)] + [0] * (len(row) - 1) for row in classes]
+    tally = run.tally.model_copy(
+        update={"caught": zeros, "false_alarms": zeros, "confusion": confusion}
     )
     return Run(run.seed, run.order, 0, 0, from_counts(tally, metric_specs())[1], tally)

@@ -13,9 +13,9 @@ from cybercl.errors import UserError
 from cybercl.progress import note
 from cybercl.results.entrants import Entrant, board_key, entrants_of
 from cybercl.results.statistics import ALPHA, Interval, against_leader, intervals
-from cybercl.running.record import Result, Track
-from cybercl.running.scoring import SUMMARIES, higher_is_better
+from cybercl.running.result import Result, Track
 from cybercl.scenarios.lock import ScenarioInfo
+from cybercl.score_names import higher_is_better, is_summary
 from cybercl.storage import digest
 
 
@@ -61,16 +61,16 @@ def result_files(folder: Path) -> list[Path]:
     return sorted((folder / "runs" if (folder / "runs").is_dir() else folder).rglob("seed-*.json"))
 
 
-def read_results(folder: Path, *, matrices: bool = True) -> list[Result]:
+def read_results(folder: Path, *, cells: bool = True) -> list[Result]:
     """Every result in the folder. One that cannot be read is reported and skipped.
 
-    Boards need no ``matrices``, which are nine tenths of a result.
+    Boards need no ``cells``, which are nine tenths of a result.
     """
     results = []
     for path in result_files(Path(folder)):
         try:
             result = Result.read(path)
-            results.append(result if matrices else result.model_copy(update={"matrices": {}}))
+            results.append(result if cells else result.model_copy(update={"cells": {}}))
         except (UserError, OSError) as error:
             note(f"Skipped a result. {error}")
     return results
@@ -133,11 +133,6 @@ def rows_of(boards: Iterable[Board]) -> list[dict[str, Any]]:
         for row in rows
         for strategy in [row.entrant.strategy]
     ]
-
-
-def is_summary(score: str) -> bool:
-    """Whether it is forgetting, transfer or the like, and not a final score."""
-    return score.rpartition(".")[2] in SUMMARIES
 
 
 def _board(scenario: ScenarioInfo, entrants: Sequence[Entrant], score: str) -> Board:

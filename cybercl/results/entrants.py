@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from cybercl.running.record import Result, StrategyInfo, Tally
+from cybercl.running.result import Result, StrategyInfo, Tally
 from cybercl.scenarios.lock import ScenarioInfo
 from cybercl.storage import digest
 
@@ -66,7 +66,7 @@ def entrants_of(results: Iterable[Result]) -> list[Entrant]:
         found = {
             (r.seed, r.order): Run(r.seed, r.order, r.seconds, r.state_bytes, r.scores, r.tally)
             for r in group
-            if (r.key, r.strategy.source_hash) == (newest.key, newest.strategy.source_hash)
+            if r.made_like(newest)
         }
         runs = [found[s, o] for s, o in sorted(found) if all((s, each) in found for each in orders)]
         if runs:

@@ -15,9 +15,10 @@ from cybercl.results.archive import (
     submissions_folder,
 )
 from cybercl.results.submission import Submission, file_hash
-from cybercl.running.scoring import from_counts, metric_of, metric_specs
+from cybercl.running.scoring import from_counts
 from cybercl.scenarios.lock import Lock
 from cybercl.scenarios.recipe import recipes
+from cybercl.score_names import metric_of, metric_specs
 from cybercl.storage import Model
 
 ROUNDING = 1e-9

@@ -16,8 +16,8 @@ from pathlib import Path
 from pydantic import TypeAdapter, ValidationError
 
 from cybercl.progress import note
+from cybercl.registry import ENGINE
 from cybercl.results.inspection import Case, Verdict
-from cybercl.results.submission import ENGINE
 from cybercl.version import VERSION
 
 

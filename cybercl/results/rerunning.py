@@ -7,16 +7,15 @@ from pathlib import Path
 from typing import Any
 
 from cybercl import registry
-from cybercl.data.store import open_dataset
+from cybercl.code_keys import source_hash
 from cybercl.errors import UserError
 from cybercl.progress import note
+from cybercl.registry import ENGINE
 from cybercl.results.comparison import compare
 from cybercl.results.inspection import Case, Verdict
-from cybercl.results.submission import ENGINE
 from cybercl.running.entries import Entry, resolve_entries
 from cybercl.running.grid import run_grid
-from cybercl.running.record import Result
-from cybercl.scenarios.loading import Locked
+from cybercl.running.result import Result
 from cybercl.specs import StrategySpec
 from cybercl.storage import digest
 from cybercl.workers.jobs import Workers
@@ -42,14 +41,10 @@ def rerun(cases: Sequence[Case], workers: Workers) -> dict[Case, Verdict]:
 
 def missing_data(case: Case) -> Verdict | None:
     try:
-        _locked(case).lock.parts(_locked(case).dataset)
+        case.lock.parts()
     except UserError as error:
         return case.verdict("not-run", f"Its data is not here. {error}")
     return None
-
-
-def _locked(case: Case) -> Locked:
-    return Locked(case.lock, open_dataset(case.lock.scenario.data))
 
 
 def _entry(case: Case, workers: Workers) -> Entry | Verdict:
@@ -64,7 +59,7 @@ def _entry(case: Case, workers: Workers) -> Entry | Verdict:
             f"No installed {claimed.package} offers {claimed.name}. If you trust "
             f"{case.submission.requirement}, --install runs it in a throw-away environment.",
         )
-    if (code := registry.source_hash(specs[0])) != claimed.source_hash:
+    if (code := source_hash(specs[0])) != claimed.source_hash:
         text = f"The source hash is {code[:12]} here, and {claimed.source_hash[:12]} was submitted."
         if not case.submission.built_in:
             return case.verdict("failed", text)
@@ -72,7 +67,7 @@ def _entry(case: Case, workers: Workers) -> Entry | Verdict:
     try:
         # Giving only what differs from today's defaults spares those that JSON cannot spell.
         entry = _resolved(specs[0], claimed.changed, workers)
-        found = entry.signature.parameters
+        found = entry.info(case.lock.task_sizes).parameters
         moved = {k: v for k, v in claimed.parameters.items() if k not in found or found[k] != v}
         entry = _resolved(specs[0], claimed.changed | moved, workers) if moved else entry
     except UserError as error:
@@ -101,12 +96,15 @@ def _resolved(spec: StrategySpec, values: dict[str, Any], workers: Workers) -> E
 
 def _run_board(entries: dict[Case, Entry], workers: Workers) -> dict[Case, Verdict]:
     first = next(iter(entries))
-    keys = {case: digest(e.spec.name, e.signature.parameters) for case, e in entries.items()}
+    keys = {
+        case: digest(e.spec.name, e.info(case.lock.task_sizes).parameters)
+        for case, e in entries.items()
+    }
     distinct = list({keys[case]: entry for case, entry in entries.items()}.values())
     with tempfile.TemporaryDirectory(prefix="cybercl-") as scratch:
         try:
             orders = first.submission.scenario.orders
-            grid = run_grid([_locked(first)], distinct, workers, Path(scratch), orders=orders)
+            grid = run_grid([first.lock], distinct, workers, Path(scratch), orders=orders)
         except UserError as error:
             return {case: case.verdict("not-run", str(error)) for case in entries}
     results: dict[str, dict[tuple[int, int], Result]] = defaultdict(dict)
@@ -114,7 +112,7 @@ def _run_board(entries: dict[Case, Entry], workers: Workers) -> dict[Case, Verdi
         results[digest(each.strategy.name, each.strategy.parameters)][each.seed, each.order] = each
     verdicts = {}
     for case, key in keys.items():
-        runs, prefix = case.submission.runs, f"{case.submission.strategy.name} on "
+        runs, prefix = case.submission.runs, f"{case.submission.strategy.name} "
         if len(results[key]) == len(runs):
             verdicts[case] = compare(case, [results[key][run.seed, run.order] for run in runs])
         else:

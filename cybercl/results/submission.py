@@ -9,15 +9,13 @@ from typing import Annotated, Any, ClassVar, Self
 from pydantic import ConfigDict, Field, field_validator, model_validator
 
 from cybercl.errors import UserError
-from cybercl.registry import NAME
+from cybercl.registry import ENGINE, NAME
 from cybercl.results.entrants import Credit, Entrant, Run, orders_of
 from cybercl.running.grid import SEEDS
-from cybercl.running.record import StrategyInfo, Tally
+from cybercl.running.result import StrategyInfo, Tally, upgraded_tally
 from cybercl.scenarios.lock import ScenarioInfo
 from cybercl.storage import Model, Stored, digest
 
-ENGINE = "cybercl"
-"""The distribution whose strategies need no installing."""
 MOST_BYTES = 5_000_000
 
 _PACKAGE = r"[A-Za-z0-9][A-Za-z0-9._-]*"
@@ -66,6 +64,7 @@ class Submission(Stored):
     model_config = ConfigDict(strict=True)
     noun: ClassVar[str] = "submission"
 
+    format: int = 2
     author: str = Field(max_length=200, pattern=r"\S")
     paper: str = Field(max_length=500, description="An http(s) address, a citation, or empty.")
     requirement: str = Field(max_length=500, pattern=REQUIREMENT, description="What pip installs.")
@@ -73,6 +72,11 @@ class Submission(Stored):
     strategy: SubmittedStrategy
     environment: dict[str, str]
     runs: list[SubmittedRun]
+
+    @classmethod
+    def upgraded(cls, content: dict[str, Any]) -> dict[str, Any]:
+        runs = [run | {"tally": upgraded_tally(run["tally"])} for run in content["runs"]]
+        return content | {"runs": runs}
 
     @field_validator("paper", "strategy", "environment")
     @classmethod
@@ -93,7 +97,7 @@ class Submission(Stored):
         if not self.strategy.changed.items() <= self.strategy.parameters.items():
             raise ValueError("strategy.changed must agree with strategy.parameters")
         for run in self.runs:
-            _check_tally(run.tally, len(self.scenario.tasks), self.strategy.track == "told-task")
+            _check_tally(run.tally, len(self.scenario.tasks))
             if run.scores.keys() != self.runs[0].scores.keys():
                 raise ValueError("every run must have the same scores")
         return self
@@ -136,16 +140,18 @@ def file_hash(path: Path) -> str:
     return hashlib.sha256(path.read_bytes()).hexdigest()
 
 
-def _check_tally(tally: Tally, tasks: int, told: bool) -> None:
-    for totals, matrix in ((tally.attacks, tally.caught), (tally.benign, tally.false_alarms)):
-        if {len(totals), len(matrix), *map(len, matrix)} != {tasks} or not tasks:
-            raise ValueError("counts must have a row and a column for each task")
-        for step, row in enumerate(matrix):
-            for task, (count, total) in enumerate(zip(row, totals, strict=True)):
-                if (count is None) != (told and task > step):
-                    raise ValueError("a count is null exactly where a told task is not yet seen")
-                if not 0 <= (count or 0) <= total < 10**15:
-                    raise ValueError("a count must be between 0 and its task's test rows")
+def _check_tally(tally: Tally, tasks: int) -> None:
+    cells = len(tally.tested)
+    if {len(tally.attacks), len(tally.benign)} != {tasks} or not cells:
+        raise ValueError("counts must have a total for each task")
+    if {len(tally.learnt), len(tally.caught), len(tally.false_alarms)} != {cells}:
+        raise ValueError("counts must have a value for each cell")
+    if min(tally.tested) < 0 or min(tally.learnt) < -1 or max(tally.tested + tally.learnt) >= tasks:
+        raise ValueError("a cell must name the scenario's tasks")
+    for totals, counts in ((tally.attacks, tally.caught), (tally.benign, tally.false_alarms)):
+        for task, count in zip(tally.tested, counts, strict=True):
+            if not 0 <= count <= totals[task] < 10**15:
+                raise ValueError("a count must be between 0 and its task's test rows")
     if (rows := tally.confusion) is not None and (
         {*map(len, rows)} != {len(rows)}
         or min(map(min, rows)) < 0

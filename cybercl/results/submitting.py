@@ -11,17 +11,19 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from cybercl import registry
+from cybercl.code_keys import source_hash
 from cybercl.errors import UserError
 from cybercl.progress import note
+from cybercl.registry import ENGINE
 from cybercl.results.archive import SUBMISSIONS, describes, published_lock
-from cybercl.results.boards import is_summary, read_results
+from cybercl.results.boards import read_results
 from cybercl.results.entrants import Entrant, entrants_of
-from cybercl.results.submission import ENGINE, MOST_BYTES, REQUIREMENT, Submission
+from cybercl.results.submission import MOST_BYTES, REQUIREMENT, Submission
 from cybercl.running.grid import SEEDS
-from cybercl.running.record import StrategyInfo
-from cybercl.running.scoring import metric_of, metric_specs
-from cybercl.scenarios.lock import SUBMITTED_LOCKS, Lock, ScenarioInfo, lock_name
+from cybercl.running.result import StrategyInfo
+from cybercl.scenarios.lock import SUBMITTED_LOCKS, Lock, ScenarioInfo, find_locks
 from cybercl.scenarios.recipe import own_folder, recipes
+from cybercl.score_names import is_summary, metric_of, metric_specs
 from cybercl.specs import StrategySpec
 from cybercl.storage import explain, write_text
 
@@ -85,7 +87,7 @@ def submit(
 def _chosen(
     out: Path, strategies: Sequence[str], scenarios: Sequence[str], data: str | None
 ) -> list[Entrant]:
-    entrants = entrants_of(read_results(out, matrices=False))
+    entrants = entrants_of(read_results(out, cells=False))
     if not entrants:
         raise UserError(f"{out} has no finished runs. Use `cybercl run` first, or give --out.")
     for kind, names, name_of in (
@@ -111,7 +113,7 @@ def _check_ready(entrant: Entrant) -> None:
             f"seeds: run it again with --seeds {SEEDS}."
         )
     specs = [spec for spec in registry.specs(StrategySpec) if spec.name == strategy.name]
-    edited = specs and strategy.source_hash not in map(registry.source_hash, specs)
+    edited = specs and strategy.source_hash not in map(source_hash, specs)
     if edited and strategy.package != ENGINE:
         raise UserError("was run before its code last changed. Run it again.")
 
@@ -125,8 +127,8 @@ def _lock_to_bring(scenario: ScenarioInfo, root: Path, beside: Sequence[Path]) -
             f"{SUBMITTED_LOCKS.parent}/, and it will replay that one."
         )
     folders = [*beside, SUBMITTED_LOCKS, own_folder(), *(each.path.parent for each in recipes())]
-    for path in (folder / lock_name(scenario.name, scenario.data) for folder in [*folders, Path()]):
-        if path.is_file() and describes(Lock.read(path), scenario):
+    for path in find_locks(scenario.name, scenario.data, [*folders, Path()]):
+        if describes(Lock.read(path), scenario):
             return path
     raise UserError(
         "has no lock here. If the recipe is your own, give its path with --scenario. If it was "

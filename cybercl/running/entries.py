@@ -1,79 +1,71 @@
-"""Strategies with their settings checked and every parameter's value known."""
+"""An entry is a strategy with its settings checked and every parameter's value known."""
 
 import uuid
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, get_args
-
-from pydantic import JsonValue
+from typing import Any, ClassVar
 
 from cybercl import registry
-from cybercl.errors import RunError, UserError
-from cybercl.parameters import as_json, keywords, resolve
-from cybercl.running.record import StrategyInfo, Track
-from cybercl.running.trial import rows_allowed
-from cybercl.specs import Spec, StrategySpec, Tune
-from cybercl.storage import Model, Stored, digest, home
-from cybercl.version import versions
-from cybercl.workers.jobs import Failure, Job, Workers
+from cybercl.code_keys import code_key, named_files_key, required_versions, source_hash
+from cybercl.errors import UserError
+from cybercl.running.learner import CHOICES, Choice
+from cybercl.running.result import StrategyInfo, Track
+from cybercl.running.settings import Signature, signatures
+from cybercl.specs import StrategySpec
+from cybercl.storage import digest
+from cybercl.workers.jobs import Failure, Workers
 
-ENGINE = ("cybercl.running.entries", "numpy.random")
+RUN_MODULES = ("cybercl.running.run", "numpy.random")
 """The modules that every run needs."""
+CHOICE = "choose"
+"""The setting that every strategy has. A parameter cannot share the method's name by accident."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class DirectSpec(StrategySpec):
     """A class given in Python. What it depends on is unknown, so its runs are never reused."""
 
+    importable: ClassVar[bool] = False
     build: Any = field(compare=False)
 
     def load(self, field: str = "target") -> Any:
         return self.build
 
 
-class Range(Model):
-    low: float
-    high: float
-    log: bool
-    whole: bool
-
-
-class Signature(Stored):
-    """What only importing a strategy can tell. It is cached, as that can take seconds."""
-
-    noun: ClassVar[str] = "cache file"
-    sealed: ClassVar[bool] = True
-
-    parameters: dict[str, JsonValue]
-    changed: dict[str, JsonValue]
-    space: dict[str, Range]
-
-
 @dataclass(frozen=True)
 class Entry:
     spec: StrategySpec
-    code: str
-    """Changes whenever the code does."""
     settings: dict[str, Any]
+    """What the class is given."""
+    choice: Choice | None
     signature: Signature
     tuning_trials: int
+    package: str
+    version: str
+    source_hash: str
+    code: str
+    """Changes whenever the code does, or a file or library that it uses."""
 
-    def info(self, task_sizes: Sequence[int]) -> StrategyInfo:
-        spec, parameters = self.spec, self.signature.parameters
-        rows = rows_allowed(spec, parameters, task_sizes)
-        keeps_all = spec.stored_rows == "all" or rows >= sum(task_sizes)
-        track: Track = "told-task" if spec.task_aware else "keeps-all" if keeps_all else "ranked"
-        package, version = ("", "") if isinstance(spec, DirectSpec) else registry.release_of(spec)
+    def info(self, task_sizes: Sequence[int], rows_kept: int = 0) -> StrategyInfo:
+        """``rows_kept`` is what a run saw it keep, which counts if it is more than declared."""
+        spec, given = self.spec, sum(task_sizes)
+        rows = max(rows_allowed(spec, self.signature.parameters, task_sizes), min(rows_kept, given))
+        track: Track = "ranked"
+        if spec.task_aware:
+            track = "told-task"
+        elif spec.stored_rows == "all" or (spec.labels and rows >= given):
+            track = "keeps-all"
+        choice = {CHOICE: self.choice} if self.choice else {}
         return StrategyInfo(
             name=spec.name,
             track=track,
             baseline=spec.baseline,
             stored_rows=rows,
-            package=package,
-            version=version,
-            source_hash=registry.source_hash(spec) if package else self.code,
-            parameters=parameters,
-            changed=self.signature.changed,
+            package=self.package,
+            version=self.version,
+            source_hash=self.source_hash,
+            parameters=self.signature.parameters | choice,
+            changed=self.signature.changed | choice,
             tuning_trials=self.tuning_trials,
         )
 
@@ -86,12 +78,9 @@ def strategy_spec(strategy: Any) -> StrategySpec:
         raise UserError(f"A strategy is a name or a class, and {strategy!r} is neither.")
     names = ("task_aware", "stored_rows", "multiclass")
     declared = {name: getattr(strategy, name) for name in names if hasattr(strategy, name)}
+    declared["labels"] = getattr(strategy, "labels", True) is not False
     name = registry.check_name("strategy", strategy.__name__.lstrip("_"))
     return DirectSpec(name, f"{strategy.__module__}:{name}", build=strategy, **declared)
-
-
-def importable(specs: Iterable[Spec]) -> list[Spec]:
-    return [spec for spec in specs if not isinstance(spec, DirectSpec)]
 
 
 def resolve_entries(
@@ -106,58 +95,46 @@ def resolve_entries(
     settings, and the number of trials that found them, under its name.
     """
     own = [(tuned or {}).get(spec.name, ({}, spec.tuning_trials)) for spec in specs]
-    hashes = [
-        uuid.uuid4().hex if isinstance(spec, DirectSpec) else registry.code_key(spec)
-        for spec in specs
-    ]
-    given = [(as_json(settings), values) for values, _ in own]
-    paths = [
-        home() / "cache" / "signatures" / f"{digest(*key, versions())}.json"
-        for key in zip(hashes, given, strict=True)
-    ]
-    found: list[Signature | Failure | None] = [Signature.cached(path) for path in paths]
-    if missing := [index for index, signature in enumerate(found) if signature is None]:
-        workers.preload([specs[index] for index in missing], ENGINE)
-        jobs = [Job(_signature, (specs[index], settings, own[index][0])) for index in missing]
-        for position, answer in workers.run(jobs):
-            found[index := missing[position]] = answer
-            if isinstance(answer, Signature) and importable([specs[index]]):
-                answer.write(paths[index])
+    wanted = [(spec, _of_the_class(values)) for spec, (values, _) in zip(specs, own, strict=True)]
+    answers = signatures(wanted, _of_the_class(settings), workers, RUN_MODULES)
     entries, failures = [], {}
-    for spec, code, (values, trials), answer in zip(specs, hashes, own, found, strict=True):
-        if isinstance(answer, Signature):
-            shared = {key: value for key, value in settings.items() if key in answer.parameters}
-            entries.append(Entry(spec, code, values | shared, answer, trials))
-        elif answer and answer.by_user:
-            raise UserError(answer.message)
-        elif answer:
+    for spec, (values, trials), answer in zip(specs, own, answers, strict=True):
+        if isinstance(answer, Failure):
             failures[spec.name] = answer
-    known = {key for entry in entries for key in entry.signature.parameters}
-    if not failures and (unknown := settings.keys() - known):
-        raise UserError.unknown("parameter of the chosen strategies:", min(unknown), known)
+            continue
+        shared = {key: value for key, value in settings.items() if key in answer.parameters}
+        choice = None if spec.baseline else settings.get(CHOICE, values.get(CHOICE))
+        if choice is not None and choice not in CHOICES:
+            raise UserError.unknown("way to choose rows:", str(choice), CHOICES)
+        given = _of_the_class(values) | shared
+        entries.append(Entry(spec, given, choice, answer, trials, *_origin(spec, answer)))
     return entries, failures
 
 
-def _signature(spec: StrategySpec, shared: Mapping[str, Any], own: dict[str, Any]) -> Signature:
-    try:
-        build = spec.load()
-    except UserError as error:
-        raise RunError(str(error)) from error
-    declared = keywords(build)
-    given = own | {key: value for key, value in shared.items() if key in declared}
-    values = resolve(build, given, repr(spec.name))
-    changed = {
-        key: values[key] for key in given if as_json(values[key]) != as_json(declared[key].default)
-    }
-    space = {
-        name: Range(low=tune.low, high=tune.high, log=tune.log, whole=parts[0] is int)
-        for name, parameter in declared.items()
-        for parts in [get_args(parameter.annotation)]
-        for tune in parts
-        if isinstance(tune, Tune)
-    }
-    return Signature(
-        parameters=as_json(values),
-        changed=as_json(changed),
-        space=space,
-    )
+def rows_allowed(
+    spec: StrategySpec, parameters: Mapping[str, Any], task_sizes: Sequence[int]
+) -> int:
+    """How many training rows the spec declares that the strategy keeps."""
+    named = {**parameters, "all": sum(task_sizes), "task": max(task_sizes)}
+    rows = spec.stored_rows if isinstance(spec.stored_rows, int) else named.get(spec.stored_rows)
+    if not isinstance(rows, int):
+        raise UserError(
+            f"{spec.name!r} declares stored_rows={spec.stored_rows!r}. It must be a number, "
+            '"all", "task", or the name of a whole-numbered parameter.'
+        )
+    return min(rows, sum(task_sizes))
+
+
+def _of_the_class(settings: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in settings.items() if key != CHOICE}
+
+
+def _origin(spec: StrategySpec, signature: Signature) -> tuple[str, str, str, str]:
+    """The package, its version, its source hash and the key of all its code."""
+    if not spec.importable:
+        unknown = uuid.uuid4().hex
+        return "", "", unknown, unknown
+    package, version = registry.release_of(spec)
+    libraries = {} if package == registry.ENGINE else required_versions(registry.package_of(spec))
+    files = named_files_key(signature.parameters.values())
+    return package, version, source_hash(spec), digest(code_key(spec), libraries, files)

@@ -8,7 +8,7 @@ from cybercl import registry
 from cybercl.data.store import open_dataset
 from cybercl.errors import UserError
 from cybercl.progress import progress
-from cybercl.scenarios.loading import choose
+from cybercl.scenarios.loading import choose, source_of
 from cybercl.scenarios.plan import ClusterCurves
 from cybercl.scenarios.recipe import Recipe, own_folder, recipes
 from cybercl.scenarios.source import Source
@@ -53,12 +53,12 @@ def cluster_curves(
 ) -> tuple[str, list[ClusterCurves]]:
     """The dataset's title, and curves for a recipe's clustered labels or for every attack."""
     if scenario:
-        choice = choose(scenario, data)
-        recipe = choice.file.on(data := choice.dataset.name)
+        file, data = choose(scenario, data)
+        recipe = file.on(data)
         generator, settings = registry.find(GeneratorSpec, recipe.generator), recipe.settings
         if not generator.curves:
             raise UserError(f"{scenario} is made by {generator.name!r}, which does not cluster.")
-        source = choice.source()
+        source = source_of(file, data)
     elif data:
         generator, settings = _generator_with("curves"), {}
         source = _whole(data, generator)
@@ -72,7 +72,7 @@ def cluster_curves(
 def _generator_with(part: str) -> GeneratorSpec:
     """Cybercl's own generators come first, so installing a plugin changes no draft."""
     able = [spec for spec in registry.specs(GeneratorSpec) if getattr(spec, part)]
-    return min(able, key=lambda spec: registry.release_of(spec)[0] != "cybercl")
+    return min(able, key=lambda spec: registry.release_of(spec)[0] != registry.ENGINE)
 
 
 def _whole(data: str, generator: GeneratorSpec) -> Source:

@@ -1,44 +1,43 @@
-"""Turns a recipe into a lock, and a lock back into rows."""
+"""Turns a recipe into a lock."""
 
 from collections.abc import Iterator
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import ValidationError
 
 from cybercl import registry
-from cybercl.contracts import BENIGN, Integers
 from cybercl.data.cards import cards
 from cybercl.data.store import Dataset, Part
 from cybercl.errors import UserError
 from cybercl.parameters import resolve
-from cybercl.scenarios.frozen import Frozen, Table
-from cybercl.scenarios.hashing import at_most, rounded_logs, vector_hashes
+from cybercl.scenarios.fingerprint import fingerprint, terms_of
+from cybercl.scenarios.hashing import at_most
 from cybercl.scenarios.lock import Lock, ScenarioInfo, SourceFile
-from cybercl.scenarios.plan import SIDES, Plan, Pool, Side
+from cybercl.scenarios.plan import SIDES, Plan, Pool
 from cybercl.scenarios.recipe import Recipe
+from cybercl.scenarios.row_store import read_rows
+from cybercl.scenarios.scaling import Zoom
+from cybercl.scenarios.scenario import Scenario
 from cybercl.scenarios.source import Source
-from cybercl.specs import GeneratorSpec, MetricSpec
+from cybercl.score_names import check_score, metric_of
+from cybercl.specs import GeneratorSpec, MetricSpec, ProtocolSpec
 from cybercl.storage import explain
 
 FEW_ATTACKS = 10
 """With fewer test attacks, one row moves a task's detection rate by more than a tenth."""
 
 
-def freeze(name: str, recipe: Recipe, dataset: Dataset, parts: list[Part]) -> Lock:
-    ranking = registry.find(MetricSpec, recipe.rank_by)
+def freeze(
+    name: str, recipe: Recipe, dataset: Dataset, parts: list[Part], zoom: Zoom | None = None
+) -> Scenario:
+    """Seed 0 of the new scenario, with its lock. Give a lock's ``zoom`` to make it again."""
+    ranking = registry.find(MetricSpec, metric_of(recipe.rank_by))
     if ranking.reads == "confusion" and recipe.classes != "types":
         raise UserError(f'rank_by = "{recipe.rank_by}" needs classes = "types" in the recipe.')
-    generate = registry.find(GeneratorSpec, recipe.generator).load()
-    settings = resolve(generate, recipe.settings, f"the generator {recipe.generator!r}")
-    source = Source(dataset, parts, recipe)
-    for label in (label for group in recipe.same_class for label in group):
-        if label not in source.labels[1:]:
-            raise UserError.unknown("attack in 'same_class':", label, source.labels[1:])
-    try:
-        plan = _trimmed(generate(source, **settings))
-    except ValidationError as error:
-        raise UserError(f"{name} cannot be made from {dataset.name}: {explain(error)}") from error
+    protocol = registry.find(ProtocolSpec, recipe.protocol_name)
+    resolve(protocol.load(), recipe.protocol_settings, f"the protocol {protocol.name!r}")
+    source = Source(dataset, parts, recipe, zoom)
+    plan = _generated(name, recipe, source)
     card = cards().get(dataset.name)
     info = ScenarioInfo(
         name=name,
@@ -48,6 +47,8 @@ def freeze(name: str, recipe: Recipe, dataset: Dataset, parts: list[Part]) -> Lo
         fingerprint="",
         rank_by=recipe.rank_by,
         tasks=[task.name for task in plan.tasks],
+        max_state=recipe.max_state,
+        protocol=protocol.name,
     )
     lock = Lock(
         scenario=info,
@@ -55,102 +56,106 @@ def freeze(name: str, recipe: Recipe, dataset: Dataset, parts: list[Part]) -> Lo
         sources=[SourceFile(file=part.file, sha256=part.sha256) for part in parts],
         features=source.features,
         bounds=(source.bounds[0].tolist(), source.bounds[1].tolist()),
-        task_sizes=[],
+        zoom=source.zoom,
+        binary=recipe.scaling == "none" and source.binary,
+        task_sizes=[0] * len(plan.tasks),
         plan=plan,
     )
-    frozen = Frozen(lock, _table(source, lock))
-    _refuse_leaks(frozen)
-    positions = frozen.positions(0)
-    _refuse_unrankable(name, ranking, [frozen.table.label[rows] for rows in positions["test"]])
-    return lock.model_copy(
-        update={
-            "scenario": info.model_copy(update={"fingerprint": frozen.fingerprint()}),
-            "task_sizes": [len(rows) for rows in positions["train"]],
-            "plan": plan.model_copy(update={"notes": [*plan.notes, *_cautions(frozen, positions)]}),
-        }
-    )
+    draft = Scenario(lock, read_rows(source, lock))
+    terms = terms_of(name, recipe, draft.sizes())
+    check_score(recipe.rank_by, terms.in_time)
+    stated = vars(terms) | {"fingerprint": fingerprint(draft)}
+    sizes = stated.pop("labelled")
+    lock = lock.model_copy(update={"scenario": info.model_copy(update=stated), "task_sizes": sizes})
+    draft = Scenario(lock, draft.store)
+    _refuse_leaks(draft)
+    _refuse_unrankable(draft, ranking)
+    noted = plan.model_copy(update={"notes": [*plan.notes, *_cautions(draft)]})
+    return Scenario(lock.model_copy(update={"plan": noted}), draft.store)
 
 
-def replay(lock: Lock, dataset: Dataset) -> Frozen:
-    """The lock's rows, checked against its fingerprint. Nothing is clustered again."""
-    source = Source(dataset, lock.parts(dataset), lock.recipe)
-    if missing := set(lock.features) - set(source.features):
-        raise lock.mismatch(f"it lacks the feature {min(missing)!r}")
-    frozen = Frozen(lock, _table(source, lock))
-    if frozen.fingerprint() != lock.scenario.fingerprint:
-        raise lock.mismatch("its values or labels do not give the lock's fingerprint")
-    return frozen
+def _generated(name: str, recipe: Recipe, source: Source) -> Plan:
+    generate = registry.find(GeneratorSpec, recipe.generator).load()
+    settings = resolve(generate, recipe.settings, f"the generator {recipe.generator!r}")
+    for label in (label for group in recipe.same_class for label in group):
+        if label not in source.labels[1:]:
+            raise UserError.unknown("attack in 'same_class':", label, source.labels[1:])
+    try:
+        return _trimmed(generate(source, **settings))
+    except ValidationError as error:
+        raise UserError(f"{name} cannot be made from {source.name}: {explain(error)}") from error
 
 
 def _trimmed(plan: Plan) -> Plan:
     """The plan without unused pools, and with no pool far larger than its tasks can draw."""
+    takes: dict[tuple[str, str], list[int | str]] = {}
+    for task in plan.tasks:
+        for side in SIDES:
+            for name, count in getattr(task, side).items():
+                takes.setdefault((name, side), []).append(count)
     pools = {}
     for name, pool in plan.pools.items():
-        sides = {}
+        sides = {side: getattr(pool, side) for side in SIDES}
         for side in SIDES:
-            takes = [getattr(task, side).get(name, 0) for task in plan.tasks]
-            sides[side] = getattr(pool, side)
-            if "all" not in takes and plan.split != "per-seed":
-                sides[side] = at_most(sides[side], max(3 * sum(takes), 10_000))
-        if any(name in task.train or name in task.test for task in plan.tasks):
+            counts = takes.get((name, side), [])
+            if "all" not in counts and plan.split != "per-seed":
+                sides[side] = at_most(sides[side], max(3 * sum(map(int, counts)), 10_000))
+        if any((name, side) in takes for side in SIDES):
             pools[name] = Pool(**sides)
     return plan.model_copy(update={"pools": pools})
 
 
-def _table(source: Source, lock: Lock) -> Table:
-    pools = lock.plan.pools.values()
-    rows = np.unique(np.concatenate([getattr(pool, side) for pool in pools for side in SIDES]))
-    if not len(rows):
-        raise UserError(f"{lock.scenario.name} would have no rows. Raise its sizes in [settings].")
-    if rows[-1] >= len(source):
-        raise lock.mismatch("it has fewer rows")
-    raw = source.values(rows, lock.features)
-    logs = rounded_logs(raw)
-    attacks = np.setdiff1d(source.label[rows], [0])
-    labels = [BENIGN, *(source.labels[code] for code in attacks)]
-    label = np.searchsorted(attacks, source.label[rows], side="right").astype(np.int32)
-    window, verified = (
-        None if values is None else values[rows]
-        for values in map(source.column, ("@window", "@verified"))
-    )
-    return Table(rows, raw, logs, vector_hashes(logs), labels, label, window, verified)
-
-
-def _refuse_leaks(frozen: Frozen) -> None:
+def _refuse_leaks(scenario: Scenario) -> None:
+    if scenario.lock.plan.split != "fixed":
+        return
     train, test = (
-        frozen.table.vector[np.concatenate([pool[side] for pool in frozen.pools.values()])]
+        scenario.store.vector[np.concatenate([pool[side] for pool in scenario.pools.values()])]
         for side in SIDES
     )
-    if frozen.lock.plan.split == "fixed" and (both := len(np.intersect1d(train, test))):
+    if both := len(np.intersect1d(train, test)):
         raise UserError(
-            f"The generator {frozen.lock.recipe.generator!r} put {both:,} feature vectors on both "
-            "sides. It must take the sides from Source.read."
+            f"The generator {scenario.lock.recipe.generator!r} put {both:,} feature vectors on "
+            "both sides. It must take the sides from Source.read."
         )
 
 
-def _refuse_unrankable(name: str, ranking: MetricSpec, labels: list[NDArray[np.int32]]) -> None:
-    if not any(ranking.measures(int((y > 0).sum()), int((y == 0).sum())) for y in labels):
-        raise UserError(
-            f"No task of {name} has the test rows that {ranking.name} needs "
-            f"({' and '.join(ranking.needs)}), so nothing could be ranked. Make the tasks "
-            "another way, or set 'rank_by'."
-        )
+def _refuse_unrankable(scenario: Scenario, ranking: MetricSpec) -> None:
+    for rows in scenario.scored_rows():
+        attacks = int(np.count_nonzero(rows.y))
+        if ranking.measures(attacks, len(rows) - attacks) and rows.truth.has(ranking.needs):
+            return
+    raise UserError(
+        f"No task of {scenario.info.name} has the test rows that {ranking.name} needs "
+        f"({' and '.join(ranking.needs)}), so nothing could be ranked. Make the tasks "
+        "another way, or set 'rank_by'."
+    )
 
 
-def _cautions(frozen: Frozen, positions: dict[Side, list[Integers]]) -> Iterator[str]:
-    table = frozen.table
-    for number, rows in enumerate(positions["test"], 1):
-        task = f"Task {number} ({frozen.info.tasks[number - 1]})"
-        attacks = rows[table.label[rows] > 0]
-        if len(attacks) < FEW_ATTACKS:
-            yield f"{task} has {len(attacks)} test attacks, too few to measure."
-        elif (distinct := len(np.unique(table.vector[attacks]))) < FEW_ATTACKS:
+def _cautions(scenario: Scenario) -> Iterator[str]:
+    if scenario.info.in_time:
+        attacks = [int(np.count_nonzero(rows.y)) for rows in scenario.scored_rows()]
+        if empty := attacks.count(0):
+            yield (
+                f"{empty} of the {len(attacks)} scored periods have no attack, so only their false "
+                "alarms are measured."
+            )
+        return
+    for rows in scenario.scored_rows():
+        task = f"Task {rows.task + 1} ({scenario.info.tasks[rows.task]})"
+        vectors = rows.vector[rows.y > 0]
+        if len(vectors) < FEW_ATTACKS:
+            yield f"{task} has {len(vectors)} test attacks, too few to measure."
+        elif (distinct := len(np.unique(vectors))) < FEW_ATTACKS:
             yield f"{task}: its test attacks repeat only {distinct} distinct vectors."
-        if len(attacks) == len(rows):
+        if len(vectors) == len(rows):
             yield f"{task} has no benign test rows, so MCC cannot be measured on it."
-    if frozen.lock.plan.split == "time":
-        train, test = (np.concatenate(positions[side]) for side in SIDES)
-        again, attack = np.isin(table.vector[test], table.vector[train]), table.label[test] > 0
+    if scenario.lock.plan.split == "time":
+        store, tasks = scenario.store, range(len(scenario))
+        train, test = (
+            np.concatenate([scenario.rows(task, side).positions for task in tasks])
+            for side in SIDES
+        )
+        again, attack = np.isin(store.vector[test], store.vector[train]), store.label[test] > 0
         yield (
             f"Split by time: the vectors of {again.sum():,} of {len(test):,} test rows also occur "
             f"in training, {again[attack].sum():,} of {attack.sum():,} test attacks among them."

@@ -5,13 +5,9 @@ import hashlib
 import numpy as np
 from numpy.typing import NDArray
 
-from cybercl.contracts import Features, Integers
+from cybercl.contracts import Floats, Integers
 
 Hashes = NDArray[np.uint64]
-
-LOG_UNIT = 100_000
-"""Signed logs are rounded to multiples of 1 / LOG_UNIT. That is coarse enough for float32 to
-keep any two of them apart after standardising, so equal inputs always have equal hashes."""
 
 
 def mix(values: Hashes) -> Hashes:
@@ -31,6 +27,11 @@ def shuffled(values: Integers, *salt: str | int) -> Integers:
     return values[np.argsort(salted(np.arange(len(values)), *salt))]
 
 
+def uniform(values: Integers, *salt: str | int) -> Floats:
+    """For each value, a number from 0 up to 1 that depends only on it and the salt."""
+    return (salted(values, *salt) >> np.uint64(11)) / 2.0**53
+
+
 def at_most(values: Integers, limit: int) -> Integers:
     """An even sample of the values, in their own order."""
     if len(values) <= limit:
@@ -39,24 +40,11 @@ def at_most(values: Integers, limit: int) -> Integers:
     return values[np.sort(chosen)]
 
 
-def rounded_logs(x: Features) -> Features:
-    """sign(x) · ln(1 + |x|) in whole units of 1 / LOG_UNIT."""
-    logs = np.empty(x.shape, np.float32)
-    for start in range(0, len(x), 4096):
-        block = x[start : start + 4096].astype(np.float64)
-        # Adding zero turns -0.0 into 0.0.
-        logs[start : start + 4096] = (
-            np.rint(np.copysign(np.log1p(np.abs(block)), block) * LOG_UNIT) + 0.0
-        )
-    return logs
-
-
-def vector_hashes(logs: Features) -> Hashes:
-    """One hash for each row of rounded logs."""
-    weights = salted(np.arange(logs.shape[1]), "column") | np.uint64(1)
-    sums = np.empty(len(logs), np.uint64)
-    for start in range(0, len(logs), 4096):
-        sums[start : start + 4096] = (
-            logs[start : start + 4096].astype(np.int64).view(np.uint64) @ weights
-        )
+def vector_hashes(levels: NDArray[np.number]) -> Hashes:
+    """One hash for each row of whole numbers."""
+    weights = salted(np.arange(levels.shape[1]), "column") | np.uint64(1)
+    sums = np.empty(len(levels), np.uint64)
+    for start in range(0, len(levels), 1024):
+        block = levels[start : start + 1024].astype(np.int64)
+        sums[start : start + 1024] = block.view(np.uint64) @ weights
     return mix(sums)

@@ -6,7 +6,14 @@ from dataclasses import dataclass
 from typing import Annotated, Literal, Self
 
 import numpy as np
-from pydantic import Field, NonNegativeInt, PlainSerializer, PlainValidator, model_validator
+from pydantic import (
+    Field,
+    NonNegativeInt,
+    PlainSerializer,
+    PlainValidator,
+    PositiveFloat,
+    model_validator,
+)
 
 from cybercl.contracts import Integers
 from cybercl.storage import Model
@@ -50,6 +57,8 @@ class TaskPlan(Model):
     name: str
     train: Takes
     test: Takes
+    days: PositiveFloat | None = None
+    """How long a period lasts, if it holds all of that time's benign traffic."""
 
 
 class Plan(Model):
@@ -60,6 +69,12 @@ class Plan(Model):
     notes: list[str] = []
     """What a user should know about how the plan came out."""
     pools: dict[str, Pool]
+
+    @property
+    def redraws(self) -> bool:
+        """Whether seeds differ in which rows are tested, and not only in their order."""
+        counts = [count for task in self.tasks for count in task.test.values()]
+        return self.split == "per-seed" or any(count != "all" for count in counts)
 
     @model_validator(mode="after")
     def _takes_can_be_met(self) -> Self:

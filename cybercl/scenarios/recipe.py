@@ -6,13 +6,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import ValidationError
+from pydantic import PositiveInt, ValidationError
 
 from cybercl import registry
 from cybercl.data.cards import cards
 from cybercl.data.store import open_dataset, present
 from cybercl.errors import UserError
 from cybercl.storage import Model, explain, home
+
+Scaling = Literal["log", "minmax", "none"]
+DEFAULT_PROTOCOL = "tasks"
 
 
 class Recipe(Model):
@@ -27,6 +30,18 @@ class Recipe(Model):
     classes: Literal["binary", "types"] = "binary"
     same_class: list[list[str]] = []
     rank_by: str = "mcc"
+    protocol: dict[str, Any] = {}
+    """Its ``name`` and its settings."""
+    scaling: Scaling = "log"
+    max_state: PositiveInt | None = None
+
+    @property
+    def protocol_name(self) -> str:
+        return str(self.protocol.get("name", DEFAULT_PROTOCOL))
+
+    @property
+    def protocol_settings(self) -> dict[str, Any]:
+        return {key: value for key, value in self.protocol.items() if key != "name"}
 
 
 class _Layout(Recipe):
@@ -62,13 +77,18 @@ class RecipeFile:
         """The recipe with its ``[on.DATA]`` table applied."""
         return Recipe(**self._layout(data).model_dump(include=set(Recipe.model_fields)))
 
+    def has_data(self, data: str) -> bool:
+        """Whether the dataset is present, with every file that the recipe needs."""
+        parts = open_dataset(data).parts if data in present() else []
+        return bool(parts) and {part.file for part in parts} >= set(self.on(data).files)
+
     def best_data(self) -> str | None:
-        """The first of its datasets that is present with every file that it needs."""
-        for name in self.data:
-            parts = open_dataset(name).parts if name in present() else []
-            if parts and {part.file for part in parts} >= set(self.on(name).files):
-                return name
-        return None
+        return next(filter(self.has_data, self.data), None)
+
+    def how_to_get(self, data: str) -> str:
+        if data not in (known := cards()):
+            return f"cybercl data import {data} FILE..."
+        return known[data].how_to_get + (f" --for {self.name}" if self.on(data).files else "")
 
     def _layout(self, data: str = "") -> _Layout:
         table = _read(self.path)

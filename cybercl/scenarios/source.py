@@ -1,8 +1,10 @@
 """A dataset as a generator sees it: numbered rows whose features are read only on demand."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -11,15 +13,17 @@ from numpy.typing import NDArray
 
 from cybercl.contracts import BENIGN, Features, Flags, Floats, Integers
 from cybercl.data.store import Dataset, Part
-from cybercl.data.views import view
+from cybercl.data.views import View
 from cybercl.errors import UserError
-from cybercl.scenarios.frozen import min_max
-from cybercl.scenarios.hashing import Hashes, at_most, rounded_logs, vector_hashes
+from cybercl.scenarios.hashing import Hashes, at_most, vector_hashes
 from cybercl.scenarios.recipe import Recipe
+from cybercl.scenarios.scaling import Zoom, min_max, rounded_logs, zoom_for
 from cybercl.scenarios.split import Sides
 
 CHUNK_VALUES = 20_000_000
 """How many values are decoded at a time, which bounds memory on large files."""
+ZOOM_ROWS = 10_000
+"""A feature's scale is judged on so many rows at the start of each file."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,10 +42,13 @@ class Sample:
 class Source:
     """The rows of a recipe's files, numbered from 0 in the order of the files."""
 
-    def __init__(self, dataset: Dataset, parts: Sequence[Part], recipe: Recipe) -> None:
-        self._dataset, self._recipe = dataset, recipe
-        self._view = view(dataset, parts, recipe.include, recipe.reader)
-        self._sizes = [self._collect(each.select(pl.len())).item() for each in self._view.frames]
+    def __init__(
+        self, dataset: Dataset, parts: Sequence[Part], recipe: Recipe, zoom: Zoom | None = None
+    ) -> None:
+        """``zoom`` is a lock's. Without one it is found from the data."""
+        self._dataset, self._recipe, self._given_zoom = dataset, recipe, zoom
+        self._view = View(dataset, parts, recipe.include, recipe.reader)
+        self._sizes = [self._collect(each.select(pl.len())).item() for each in self._view.marks]
         self.name = dataset.name
         self.files = [part.file for part in parts]
         offered = [*self._view.features, *self._view.included]
@@ -60,9 +67,7 @@ class Source:
     @cached_property
     def labels(self) -> list[str]:
         """The labels that occur: ``BENIGN`` first, then the attacks in alphabetical order."""
-        found = [
-            self._collect(each.select(pl.col("@label").unique())) for each in self._view.frames
-        ]
+        found = [self._collect(each.select(pl.col("@label").unique())) for each in self._view.marks]
         return [BENIGN, *sorted(set(pl.concat(found)["@label"]) - {BENIGN})]
 
     @cached_property
@@ -88,7 +93,7 @@ class Source:
 
     def column(self, name: str) -> NDArray[Any] | None:
         """A column that is no feature, if every file has it."""
-        if all(name in frame.collect_schema() for frame in self._view.frames):
+        if all(name in frame.collect_schema() for frame in self._view.marks):
             return self._column(pl.col(name))
         return None
 
@@ -102,7 +107,7 @@ class Source:
     def values(self, rows: Integers, names: Sequence[str]) -> Features:
         """Raw values of ascending rows."""
         values, filled = np.empty((len(rows), len(names)), np.float32), 0
-        for block in self._blocks(rows, names):
+        for block in self.blocks(rows, names):
             values[filled : filled + len(block)] = block
             filled += len(block)
         return values
@@ -113,7 +118,7 @@ class Source:
         default = self._view.features
         names = [*default, *self._view.included]
         x = self.values(rows, names)
-        logs = rounded_logs(x)
+        logs = rounded_logs(x, names, self.zoom)
         kept = [index for index, name in enumerate(default) if name in self.features]
         test = self._sides.of(logs[:, : len(default)], kept)
         if self.features != names:
@@ -124,44 +129,67 @@ class Source:
     @cached_property
     def bounds(self) -> tuple[Floats, Floats]:
         """Each feature's least and greatest value over all rows."""
-        blocks = self._blocks(np.arange(len(self)), self.features)
+        blocks = self.blocks(np.arange(len(self)), self.features)
         ends = np.array([(block.min(0), block.max(0)) for block in blocks], np.float64)
         return ends[:, 0].min(0), ends[:, 1].max(0)
+
+    @property
+    def binary(self) -> bool:
+        """Whether every value of every feature is 0 or 1."""
+        blocks = self.blocks(np.arange(len(self)), self.features)
+        return all(((block == 0) | (block == 1)).all() for block in blocks)
 
     def scaled(self, x: Features) -> Floats:
         return min_max(x, *self.bounds)
 
     @cached_property
-    def _sides(self) -> Sides:
-        """Judged on the whole dataset, whichever files and features the recipe takes."""
+    def zoom(self) -> Zoom:
+        """How the features that signed logs would round to nothing are enlarged first."""
+        if self._given_zoom is not None:
+            return self._given_zoom
+        whole = self._whole
+        starts = np.cumsum([0, *whole._sizes])
+        heads = [np.arange(a, min(a + ZOOM_ROWS, b)) for a, b in pairwise(starts)]
+        return zoom_for(whole.blocks(np.concatenate(heads), whole.features), whole.features)
+
+    @cached_property
+    def _whole(self) -> "Source":
+        """The dataset with all its files and default features, on which sides are judged."""
         plain = Recipe(generator=self._recipe.generator, reader=self._recipe.reader)
-        whole = Source(self._dataset, self._dataset.parts, plain)
+        return Source(self._dataset, self._dataset.parts, plain)
 
-        def logs(label: str) -> Iterator[Features]:
-            return map(rounded_logs, whole._blocks(whole.rows_of(label), whole.features))
+    @cached_property
+    def _sides(self) -> Sides:
+        whole = self._whole
 
-        def every() -> Iterator[Features]:
-            return map(rounded_logs, whole._blocks(np.arange(len(whole)), whole.features))
+        def logs(rows: Integers) -> Iterator[Features]:
+            for block in whole.blocks(rows, whole.features):
+                yield rounded_logs(block, whole.features, self.zoom)
 
-        return Sides(map(logs, whole.labels), every)
+        by_label = (logs(whole.rows_of(label)) for label in whole.labels)
+        return Sides(by_label, lambda: logs(np.arange(len(whole))))
 
-    def _blocks(self, rows: Integers, names: Sequence[str]) -> Iterator[Features]:
+    def blocks(self, rows: Integers, names: Sequence[str]) -> Iterator[Features]:
+        """Raw values of ascending rows, a few at a time."""
         chunk, offset = CHUNK_VALUES // len(names), 0
-        for frame, size in zip(self._view.frames, self._sizes, strict=True):
+        for part, size in enumerate(self._sizes):
             for start in range(0, size, chunk):
                 ends = offset + start, offset + min(start + chunk, size)
                 wanted = rows[slice(*np.searchsorted(rows, ends))] - offset
                 if len(wanted):
-                    first, last = int(wanted[0]), int(wanted[-1])
-                    table = self._collect(frame.slice(first, last - first + 1))[list(names)]
-                    if len(wanted) < len(table):
-                        table = table[wanted - first]
-                    yield table.to_numpy().astype(np.float32, copy=False)
+                    with self._reading():
+                        block = self._view.values(part, wanted, names)
+                    yield block.astype(np.float32, copy=False)
             offset += size
 
     def _collect(self, frame: pl.LazyFrame) -> pl.DataFrame:
-        try:
+        with self._reading():
             return frame.collect()
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        try:
+            yield
         except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
             raise UserError(
                 f"The stored rows of {self._dataset.name} are damaged ({error}). "
@@ -169,5 +197,5 @@ class Source:
             ) from error
 
     def _column(self, expression: pl.Expr, dtype: Any = None) -> NDArray[Any]:
-        parts = [self._collect(each.select(expression)).to_series() for each in self._view.frames]
+        parts = [self._collect(each.select(expression)).to_series() for each in self._view.marks]
         return np.concatenate([part.to_numpy() for part in parts], dtype=dtype, casting="unsafe")

@@ -3,16 +3,17 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
 from pydantic import JsonValue
 
-from cybercl import registry
+from cybercl.code_keys import code_key
 from cybercl.errors import RunError, UserError
-from cybercl.parameters import as_json
+from cybercl.parameters import check_device
 from cybercl.progress import progress
-from cybercl.scenarios.loading import Locked
+from cybercl.running.settings import signatures
+from cybercl.scenarios.loading import load, scenario_key
+from cybercl.scenarios.lock import Lock
 from cybercl.shift.measuring import (
     FLOOR,
     Measured,
@@ -21,12 +22,11 @@ from cybercl.shift.measuring import (
     measure_from,
     measure_pairs,
     model_spec,
-    settings_of,
 )
 from cybercl.shift.record import ROWS, ShiftMap, ShiftMaps
 from cybercl.shift.sampling import FEWEST_ROWS, Description, draw_samples
-from cybercl.specs import ShiftMetricSpec
-from cybercl.storage import Stored, digest, home
+from cybercl.specs import ShiftMetricSpec, Spec
+from cybercl.storage import Cached
 from cybercl.version import versions
 from cybercl.workers.jobs import Failure, Job, Workers
 
@@ -37,24 +37,12 @@ ROW_PAIRS_A_JOB = 8_000_000
 Specs = Sequence[ShiftMetricSpec]
 
 
-class _Settings(Stored):
-    """Cached, since only importing a metric tells them, and that can take seconds."""
-
-    noun: ClassVar[str] = "cache file"
-    sealed: ClassVar[bool] = True
-
-    values: dict[str, JsonValue]
-
-
-class _Map(Stored):
-    noun: ClassVar[str] = "cache file"
-    sealed: ClassVar[bool] = True
-
+class _Map(Cached):
     map: ShiftMap
 
 
 def compute_maps(
-    locked: Locked,
+    lock: Lock,
     specs: Specs,
     workers: Workers,
     settings: Mapping[str, Any],
@@ -64,7 +52,8 @@ def compute_maps(
     prune: bool = False,
     device: str = "cpu",
 ) -> ShiftMaps:
-    scenario = locked.lock.scenario
+    scenario = lock.scenario
+    check_device(device)
     if not isinstance(rows, int) or rows < FEWEST_ROWS:
         raise UserError(f"rows must be a whole number, {FEWEST_ROWS} or more, and is {rows!r}.")
     if len(scenario.tasks) > MOST_TASKS:
@@ -73,18 +62,25 @@ def compute_maps(
             f"{MOST_TASKS}. Make a scenario with fewer."
         )
     resolved = _resolve(specs, settings, workers)
-    drawn = (locked.key, rows, attacks_only, prune)
-    paths = {
-        spec.name: _cache(drawn, _code(spec), resolved[spec.name], spec.model and device)
+    drawn = (
+        scenario_key(lock),
+        code_key(Spec("", __name__)),
+        versions(),
+        rows,
+        attacks_only,
+        prune,
+    )
+    keys = {
+        spec.name: (drawn, _code(spec), resolved[spec.name], spec.model and device)
         for spec in specs
     }
-    maps = {name: found.map for name, path in paths.items() if (found := _Map.cached(path))}
+    maps = {name: found.map for name, key in keys.items() if (found := _Map.under(key))}
     missing = [spec for spec in specs if spec.name not in maps]
-    description = Description.cached(_cache(drawn))
+    description = Description.under(drawn)
     if missing or not description:
         _preload(missing, workers)
-        samples, description = draw_samples(locked.load(), rows, attacks_only, prune, device)
-        description.write(_cache(drawn))
+        samples, description = draw_samples(load(lock), rows, attacks_only, prune, device)
+        description.keep(drawn)
         for spec, values, fit in _measure(missing, samples, settings, workers):
             tasks = range(len(scenario.tasks))
             maps[spec.name] = ShiftMap(
@@ -95,7 +91,7 @@ def compute_maps(
                 noise_floor=[_mean(values, (i, FLOOR)) for i in tasks],
                 fit=[fit.get(i, {}) for i in tasks] if spec.model else [],
             )
-            _Map(map=maps[spec.name]).write(paths[spec.name])
+            _Map(map=maps[spec.name]).keep(keys[spec.name])
     return ShiftMaps(
         scenario=scenario,
         rows=rows,
@@ -107,12 +103,8 @@ def compute_maps(
     )
 
 
-def _cache(*key: object) -> Path:
-    return home() / "cache" / "shift" / f"{digest(key, versions())}.json"
-
-
 def _code(spec: ShiftMetricSpec) -> list[str]:
-    return [repr(spec), registry.code_key(spec), registry.code_key(model_spec(spec))]
+    return [repr(spec), code_key(spec), code_key(model_spec(spec))]
 
 
 def _preload(specs: Specs, workers: Workers) -> None:
@@ -132,18 +124,11 @@ def _resolve(
     specs: Specs, given: Mapping[str, Any], workers: Workers
 ) -> dict[str, dict[str, JsonValue]]:
     """Each metric's settings. A given one reaches each metric that has the key."""
-    paths = {spec: _cache(_code(spec), as_json(given)) for spec in specs}
-    found = {spec.name: hit.values for spec in specs if (hit := _Settings.cached(paths[spec]))}
-    missing = [spec for spec in specs if spec.name not in found]
-    _preload(missing, workers)
-    with progress("Loading the shift metrics"):
-        for index, answer in workers.run([Job(settings_of, (spec, given)) for spec in missing]):
-            spec = missing[index]
-            found[spec.name] = as_json(_checked(answer, [spec.name]))
-            _Settings(values=found[spec.name]).write(paths[spec])
-    known = {key for values in found.values() for key in values}
-    if unknown := given.keys() - known:
-        raise UserError.unknown("setting of the chosen shift metrics:", min(unknown), known)
+    parts = [(spec, part) for spec in specs for part in dict.fromkeys([spec, model_spec(spec)])]
+    answers = signatures([(part, {}) for _, part in parts], given, workers, [Samples.__module__])
+    found: dict[str, dict[str, JsonValue]] = defaultdict(dict)
+    for (spec, _), answer in zip(parts, answers, strict=True):
+        found[spec.name] |= _checked(answer, [spec.name]).parameters
     return found
 
 

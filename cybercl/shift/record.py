@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from pydantic import JsonValue
 
-from cybercl.running.record import Matrix
+from cybercl.running.result import Matrix
 from cybercl.scenarios.lock import ScenarioInfo
 from cybercl.storage import Model, Stored
 

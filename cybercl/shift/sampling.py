@@ -1,28 +1,24 @@
 """The training-side rows that stand for each task."""
 
 from collections import Counter
-from typing import ClassVar
 
 import numpy as np
 
 from cybercl.contracts import Integers, Setup
 from cybercl.errors import UserError
-from cybercl.scenarios.frozen import Frozen
 from cybercl.scenarios.hashing import shuffled
+from cybercl.scenarios.scenario import Scenario
 from cybercl.shift.features import informative, moved_most
 from cybercl.shift.measuring import Samples, ShiftSample
 from cybercl.shift.record import MovedFeature, TaskSample
-from cybercl.storage import Stored
+from cybercl.storage import Cached
 
 SEED = 0
 FEWEST_ROWS = 2
 
 
-class Description(Stored):
+class Description(Cached):
     """What is known of the samples before any metric runs."""
-
-    noun: ClassVar[str] = "cache file"
-    sealed: ClassVar[bool] = True
 
     tasks: list[TaskSample]
     pruned: list[str] | None
@@ -48,29 +44,30 @@ def split_task(positions: Integers, rows: int) -> tuple[Integers, Integers, Inte
 
 
 def draw_samples(
-    frozen: Frozen, rows: int, attacks_only: bool, prune: bool, device: str
+    scenario: Scenario, rows: int, attacks_only: bool, prune: bool, device: str
 ) -> tuple[Samples, Description]:
-    table, features = frozen.table, np.array(frozen.lock.features)
+    store, features = scenario.store, np.array(scenario.lock.features)
     drawn = []
-    for pools in frozen.parts(SEED)["train"]:
+    for task in range(len(scenario)):
+        pools = scenario.taken(task, "train")
         positions = np.concatenate([np.empty(0, np.int64), *pools.values()])
-        positions = positions[np.argsort(table.label[positions], kind="stable")]
+        positions = positions[np.argsort(store.label[positions], kind="stable")]
         if attacks_only:
-            positions = positions[table.label[positions] > 0]
+            positions = positions[store.label[positions] > 0]
         drawn.append(split_task(positions, rows))
     usable = {index: each for index, each in enumerate(drawn) if len(each[0]) >= FEWEST_ROWS}
     if not usable:
         raise UserError(
-            f"No task of {frozen.info.name} has {FEWEST_ROWS} or more training rows"
+            f"No task of {scenario.info.name} has {FEWEST_ROWS} or more training rows"
             + (" that are attacks. Leave out --attacks-only." if attacks_only else ".")
         )
     kept = np.arange(len(features))
     if prune:
-        kept = informative(frozen.scaled(np.concatenate([each[0] for each in usable.values()])))
+        kept = informative(scenario.min_max(np.concatenate([each[0] for each in usable.values()])))
 
     def sample(positions: Integers) -> ShiftSample:
-        x = np.ascontiguousarray(frozen.scaled(positions)[:, kept])
-        return ShiftSample(x, table.label[positions].astype(np.int64))
+        x = np.ascontiguousarray(scenario.min_max(positions)[:, kept])
+        return ShiftSample(x, store.label[positions].astype(np.int64))
 
     whole = {index: sample(each[0]) for index, each in usable.items()}
     halves = {
@@ -81,9 +78,9 @@ def draw_samples(
     tasks = [
         TaskSample(
             rows=len(own),
-            distinct=len(np.unique(table.vector[own])),
+            distinct=len(np.unique(store.vector[own])),
             floor_rows=len(second) if index in halves else 0,
-            labels=Counter(table.labels[label] for label in np.sort(table.label[own])),
+            labels=Counter(store.labels[label] for label in np.sort(store.label[own])),
         )
         for index, (own, _, second) in enumerate(drawn)
     ]
@@ -92,4 +89,4 @@ def draw_samples(
         pruned=np.delete(features, kept).tolist() if prune else None,
         moved=moved_most({index: each.x for index, each in whole.items()}, features[kept].tolist()),
     )
-    return Samples(whole, halves, Setup(len(kept), len(table.labels), SEED, device)), description
+    return Samples(whole, halves, Setup(len(kept), len(store.labels), SEED, device)), description

@@ -53,4 +53,8 @@ def _members(source: Source, by: str) -> dict[str, Integers]:
         names, group = source.files, source.file.astype(np.int64)
     if len(names) > MAX_GROUPS:
         raise UserError(f'by = "{by}" gives {len(names):,} tasks. The limit is {MAX_GROUPS:,}.')
-    return {name: np.flatnonzero(group == index) for index, name in enumerate(names)}
+    members = {name: np.flatnonzero(group == index) for index, name in enumerate(names)}
+    times = source.column("@time")
+    if times is None or any(np.isnat(times[rows]).all() for rows in members.values()):
+        return members
+    return dict(sorted(members.items(), key=lambda item: np.nanmin(times[item[1]])))

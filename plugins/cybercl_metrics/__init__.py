@@ -18,6 +18,10 @@ def _counted(name: str, summary: str, **traits: Any) -> cybercl.MetricSpec:
     return _metric("counts", name, summary, reads="counts", **traits)
 
 
+def _of_a_stream(name: str, summary: str, **traits: Any) -> cybercl.MetricSpec:
+    return _metric("new_attacks", name, summary, reads="history", **traits)
+
+
 def _weighted(
     name: str, summary: str, needs: tuple[str, ...] = (), **traits: Any
 ) -> cybercl.MetricSpec:
@@ -41,6 +45,29 @@ def cybercl_metrics() -> Iterator[cybercl.MetricSpec]:
     yield _counted("f1", "Harmonic mean of precision and detection", needs=ATTACKS)
     yield _counted("precision", "Share of alarms that are attacks", needs=ATTACKS)
 
+    yield _metric(
+        "base_rates",
+        "false_alarms_per_100k",
+        "False alarms for each 100,000 benign rows",
+        reads="counts",
+        needs=BENIGN,
+        higher_is_better=False,
+    )
+    for name, title in (("precision", "Precision"), ("mcc", "MCC")):
+        for rows in (100, 1000):
+            summary = f"{title} if 1 row in {rows:,} were an attack"
+            yield _metric(
+                "base_rates", f"{name}_at_1_in_{rows}", summary, reads="counts", needs=BOTH
+            )
+    yield _metric(
+        "base_rates",
+        "false_alarms_a_day",
+        "Benign rows flagged in a day of traffic",
+        needs=("days",),
+        higher_is_better=False,
+        heading="Alarms/day",
+    )
+
     yield _metric("ranking", "pr_auc", "Average precision", needs=ATTACKS)
     yield _metric("ranking", "roc_auc", "Area under the ROC curve", needs=BOTH)
     yield _metric("ranking", "detection_at_1_fpr", "Detection at 1% false positives", needs=BOTH)
@@ -51,6 +78,15 @@ def cybercl_metrics() -> Iterator[cybercl.MetricSpec]:
         "Mean F1 of naming each attack class",
         reads="confusion",
         heading="Macro-F1",
+    )
+    yield _metric(
+        "by_type", "multiclass_mcc", "Matthews correlation of named classes", reads="confusion"
+    )
+
+    yield _of_a_stream("labels_used", "Labels given after the warm-up", higher_is_better=False)
+    yield _of_a_stream("novel_detection_rate", "Detection of attack types never labelled before")
+    yield _of_a_stream(
+        "periods_undetected", "Periods that a new attack goes undetected", higher_is_better=False
     )
 
     yield _weighted("tw_detection_rate", "detection rate", ATTACKS)

@@ -19,3 +19,11 @@ def macro_f1(confusion: Integers) -> float:
     if not len(tested):
         return np.nan
     return float(np.mean(2 * confusion[tested, tested] / (true + named)[tested]))
+
+
+def multiclass_mcc(confusion: Integers) -> float:
+    """Gorodkin's R_K (2004), over all classes, benign too."""
+    counts = confusion.astype(float)
+    true, named, rows = counts.sum(axis=1), counts.sum(axis=0), counts.sum()
+    spread = np.sqrt((rows**2 - named @ named) * (rows**2 - true @ true))
+    return float((counts.trace() * rows - true @ named) / spread) if spread else np.nan

@@ -126,7 +126,7 @@ def test_an_entry_has_its_matrix_and_its_command(page):
 
 
 def mcc(tally, step, task):
-    tp, fp = tally.caught[step][task], tally.false_alarms[step][task]
+    tp, fp = (int(tally.as_matrix(each)[step, task]) for each in (tally.caught, tally.false_alarms))
     flagged = [1] * tp + [0] * (300 - tp) + [1] * fp + [0] * (700 - fp)
     return np.corrcoef(flagged, [1] * 300 + [0] * 700)[0, 1]
 

@@ -22,7 +22,7 @@ def test_a_submission_is_small_readable_and_impersonal(submitted, tmp_path):
     found = json.loads(text)
     assert list(Path("leaderboard").rglob("*.json")) == [submitted]
     assert [run["seed"] for run in found["runs"]] == [0, 1, 2, 3, 4]
-    row = found["runs"][0]["tally"]["caught"][3]
+    row = found["runs"][0]["tally"]["attacks"]
     assert f"[{','.join(map(str, row))}]," in map(str.strip, text.splitlines())
     assert len(text) < 15_000
     assert str(tmp_path) not in text and f"/{getpass.getuser()}" not in text

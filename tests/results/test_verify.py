@@ -4,15 +4,17 @@ from pathlib import Path
 
 import pytest
 
-from cybercl.running.record import Tally
-from cybercl.running.scoring import from_counts, metric_specs
+from cybercl.running.result import Tally
+from cybercl.running.scoring import from_counts
+from cybercl.score_names import metric_specs
 
 
 def forge(path, missed):
     """Lowers the last model's counts, and makes the scores follow from them."""
     found = json.loads(path.read_text())
     for run in found["runs"]:
-        run["tally"]["caught"][-1] = [max(n - missed, 0) for n in run["tally"]["caught"][-1]]
+        caught, tasks = run["tally"]["caught"], len(run["tally"]["attacks"])
+        caught[-tasks:] = [max(n - missed, 0) for n in caught[-tasks:]]
         scores = from_counts(Tally(**run["tally"]), metric_specs())[1]
         run["scores"] |= {name: scores[name] for name in run["scores"] if name in scores}
     path.write_text(json.dumps(found))
@@ -37,10 +39,10 @@ def test_honest_submissions_are_exact_and_only_the_record_says_so(finished, cli,
     ("keys", "to", "message"),
     [
         (("runs", 2, "scores", "mcc"), lambda v: v + 1e-4, "the counts give"),
-        (("runs", 0, "tally", "caught", -1, 0), lambda v: v - 1, "the counts give"),
-        (("runs", 0, "tally", "caught", -1, 0), None, "null"),
-        (("runs", 0, "tally", "caught", 0, 0), 301, "between 0 and"),
-        (("runs", 0, "tally", "caught"), lambda rows: rows[1:], "a row and a column"),
+        (("runs", 0, "tally", "caught", -1), lambda v: v - 1, "the counts give"),
+        (("runs", 0, "tally", "caught", -1), None, "valid integer"),
+        (("runs", 0, "tally", "caught", 0), 301, "between 0 and"),
+        (("runs", 0, "tally", "caught"), lambda rows: rows[1:], "for each cell"),
         (("runs", 0, "tally", "confusion"), [], "square"),
         (("runs", 0, "scores", "roc_auc"), float("nan"), "finite"),
         (("runs",), lambda runs: runs[:4], "seeds 0 to 4"),
@@ -53,7 +55,7 @@ def test_honest_submissions_are_exact_and_only_the_record_says_so(finished, cli,
         (("requirement",), "--index-url=x", "requirement"),
         (("requirement",), "other==1", "must name the package"),
         (("verified",), True, "Unknown key 'verified'"),
-        (("format",), 2, "newer cybercl"),
+        (("format",), 3, "newer cybercl"),
     ],
 )
 def test_static_checks(submitted, cli, edit, keys, to, message):

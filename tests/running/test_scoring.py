@@ -1,18 +1,53 @@
+from pathlib import Path
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from sklearn import metrics
 
 import cybercl
-from cybercl.running.entries import strategy_spec
-from cybercl.running.scoring import Scoresheet, metric_specs, summarise
-from cybercl.running.trial import Trial, checked, run_trial
-from cybercl.scenarios.loading import choose
+from cybercl.running.learner import checked
+from cybercl.running.result import Result, Tally
+from cybercl.running.scoring import Scoresheet
+from cybercl.running.summaries import summarise
+from cybercl.score_names import metric_specs
 
 MATRIX = np.array([[0.5, 0.5, 0.4], [0.8, 0.6, 0.1], [0.9, 0.7, 0.2], [0.3, 0.6, 0.9]])
 
 
+def tally(tasks, learnt, tested):
+    none = [0] * len(tested)
+    totals = {"attacks": [1] * tasks, "benign": [1] * tasks}
+    return Tally(**totals, learnt=learnt, tested=tested, caught=none, false_alarms=none)
+
+
+def of_matrix(matrix, sign=1):
+    """Its first row is the untrained model's."""
+    tasks = matrix.shape[1]
+    cells = tally(tasks, *np.indices((tasks, tasks)).reshape(2, -1).tolist())
+    return summarise(cells, matrix[1:].ravel(), matrix[0], sign)
+
+
+def prediction(task, learnt, y, flags):
+    truth = cybercl.Truth(np.array(y), np.where(y, "scan", "Benign"))
+    rows = SimpleNamespace(task=task, truth=truth)
+    return cybercl.Prediction(rows, np.eye(2)[flags], learnt, frozenset())
+
+
+def stored(name):
+    return Result.read(next(Path("results").rglob(f"{name}*/seed-0.json")))
+
+
+def test_summaries_over_periods_of_a_worked_example():
+    cells, values = tally(5, [0, 1, 2, 3], [1, 2, 3, 4]), np.array([0.9, 0.5, np.nan, 0.6])
+    assert summarise(cells, values, np.zeros(5)) == pytest.approx(
+        {"": 2 / 3, ".worst": 0.5, ".area_under_time": np.trapezoid([0.9, 0.5, 0.6]) / 2}
+    )
+    assert summarise(cells, values, np.zeros(5), sign=-1)[".worst"] == 0.9
+
+
 def test_summaries_of_a_worked_example():
-    assert summarise(MATRIX) == pytest.approx(
+    assert of_matrix(MATRIX) == pytest.approx(
         {
             "": (0.3 + 0.6 + 0.9) / 3,
             ".over_time": (0.8 + (0.9 + 0.7) / 2 + 0.6) / 3,
@@ -25,49 +60,52 @@ def test_summaries_of_a_worked_example():
 
 
 def test_forgetting_keeps_its_sense_where_lower_is_better():
-    errors, right = summarise(1 - MATRIX, sign=-1), summarise(MATRIX)
+    errors, right = of_matrix(1 - MATRIX, sign=-1), of_matrix(MATRIX)
     for name in (".forgetting", ".backward_transfer", ".forward_transfer"):
         assert errors[name] == pytest.approx(right[name])
-    assert summarise(np.array([[0.0], [0.7]])) == {"": 0.7, ".over_time": 0.7}
+    assert of_matrix(np.array([[0.0], [0.7]])) == {"": 0.7, ".over_time": 0.7}
 
 
 def test_only_labels_decide_which_tasks_enter_a_mean():
     ys = [np.array(y) for y in ([0, 0, 1, 1], [0, 0, 1, 1], [0, 0, 0, 0])]
-    truths = [cybercl.Truth(y, np.where(y, "scan", "Benign")) for y in ys]
-    sheet = Scoresheet(truths, 2, metric_specs())
+    sheet = Scoresheet(3, 2, metric_specs())
     for task, flags in enumerate([ys[0], [0, 0, 0, 0], [1, 0, 0, 0]]):
-        sheet.add(3, task, np.eye(2)[flags])
+        sheet.add(prediction(task, 2, ys[task], flags))
     scores = sheet.finish()[2]
     assert scores["mcc"] == scores["f1"] == scores["precision"] == 0.5
     assert scores["false_positive_rate"] == pytest.approx(0.25 / 3)
 
 
-class Recorder:
-    multiclass = True
+def recorder():
+    """Made in a function, so that it reaches the workers by value."""
 
-    def __init__(self, setup):
-        type(self).calls, self.classes = [], setup.n_classes
+    class Recorder:
+        multiclass = True
 
-    def learn(self, task):
-        self.w = np.random.default_rng(task.index).normal(size=(task.x.shape[1], self.classes))
+        def __init__(self, setup):
+            self.classes = setup.n_classes
 
-    def predict(self, x, task):
-        self.calls.append((x, task))
-        odds = np.exp(np.tanh(x @ self.w / 20) * 4)
-        odds[:, 0] *= self.classes - 1
-        return odds / odds.sum(1, keepdims=True)
+        def learn(self, task):
+            self.w = np.random.default_rng(task.index).normal(size=(task.x.shape[1], self.classes))
+
+        def predict(self, x, task):
+            with Path("asked.txt").open("a") as log:
+                print(len(x), task, file=log)
+            odds = np.exp(np.tanh(x @ self.w / 20) * 4)
+            odds[:, 0] *= self.classes - 1
+            return odds / odds.sum(1, keepdims=True)
+
+    return Recorder
 
 
 @pytest.mark.parametrize("name", ["dos-10", "all-20-types"])
-def test_a_run_scores_as_scikit_learn_does_on_mixed_test_rows(name):
-    frozen = choose(name).open().load()
-    measured = run_trial(frozen, Trial(strategy_spec(Recorder), {}, metric_specs(), seed=1))
-    scenario, (mixed, told) = frozen.draw(1), Recorder.calls[0]
-    assert told is None and len(mixed) == 1000 * len(scenario.test)
-    first = set(map(bytes, scenario.test[0].x[scenario.test[0].y > 0]))
-    assert sum(bytes(row) in first for row in mixed[:1000]) < 150
+def test_a_run_scores_as_scikit_learn_does_and_asks_about_each_vector_once(name):
+    cybercl.run(recorder(), name, seeds=1)
+    scenario, measured = cybercl.load_scenario(name), stored("Recorder")
+    distinct = len({bytes(row) for task in scenario.test for row in task.x})
+    assert Path("asked.txt").read_text().splitlines() == [f"{distinct} None"] * len(scenario)
 
-    model = Recorder(cybercl.Setup(0, len(scenario.classes), 0))
+    model = recorder()(cybercl.Setup(0, len(scenario.classes), 0))
     model.learn(scenario.train[-1])
     pairs = [(task.y, model.predict(task.x, None)) for task in scenario.test]
     mcc = np.mean([metrics.matthews_corrcoef(y > 0, 1 - p[:, 0] > 0.5) for y, p in pairs])
@@ -79,13 +117,15 @@ def test_a_run_scores_as_scikit_learn_does_on_mixed_test_rows(name):
         y, p = map(np.concatenate, zip(*pairs, strict=True))
         f1 = metrics.f1_score(y, p.argmax(1), labels=range(1, y.max() + 1), average="macro")
         assert measured.scores["macro_f1"] == pytest.approx(f1)
+        named = metrics.matthews_corrcoef(y, p.argmax(1))
+        assert measured.scores["multiclass_mcc"] == pytest.approx(named)
 
 
 def test_a_strategy_told_the_task_is_tested_only_on_tasks_seen():
-    told = type("Told", (Recorder,), {"task_aware": True})
-    frozen = choose("infil-8").open().load()
-    measured = run_trial(frozen, Trial(strategy_spec(told), {}, metric_specs(), seed=0))
-    assert [task for _, task in told.calls] == [j for i in range(8) for j in range(i + 1)]
+    told = type("Told", (recorder(),), {"task_aware": True})
+    cybercl.run(told, "infil-8", seeds=1)
+    asked, measured = np.loadtxt("asked.txt")[:, 1].tolist(), stored("Told")
+    assert asked == [j for i in range(8) for j in range(i + 1)]
     assert "mcc.forgetting" in measured.scores
     assert not {"mcc.forward_transfer", "mcc.unseen"} & measured.scores.keys()
 
@@ -107,12 +147,9 @@ def test_a_metric_that_fails_midway_is_reported_and_gives_no_number(capsys):
         cybercl.MetricSpec("odd", f"{__name__}:fails_on_alarms"),
         cybercl.MetricSpec("absent", "nowhere:metric", reads="counts"),
     ]
-    y = np.array([0, 1])
-    sheet = Scoresheet(
-        [cybercl.Truth(y, np.array(["Benign", "scan"]))] * 2, 2, metric_specs() + odd
-    )
-    sheet.add(2, 0, np.eye(2)[[0, 0]])
-    sheet.add(2, 1, np.eye(2)[y])
+    sheet = Scoresheet(2, 2, metric_specs() + odd)
+    sheet.add(prediction(0, 1, [0, 1], [0, 0]))
+    sheet.add(prediction(1, 1, [0, 1], [0, 1]))
     scores = sheet.finish()[2]
     assert scores["mcc"] == 0.5 and not {"odd", "absent"} & scores.keys()
     told = capsys.readouterr().err

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import cybercl
-from cybercl.running.record import Result
+from cybercl.running.result import Result
 
 TUNE = ("tune", "--strategy", "steady,constant", "--scenario", "dos-10")
 

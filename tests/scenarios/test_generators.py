@@ -10,16 +10,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import cybercl
-from cybercl.scenarios.hashing import mix, rounded_logs, shuffled, vector_hashes
-from cybercl.scenarios.loading import choose
+from cybercl.scenarios.hashing import mix, shuffled, vector_hashes
 from cybercl.scenarios.plan import Pool
+from cybercl.scenarios.scaling import rounded_logs
 from cybercl.scenarios.split import stratified_sides
 from cybercl_generators.mixtures import apportion
-from made import blobs, dataset, recipe
+from made import blobs, dataset, positions, recipe
 
 
 def frozen(text):
-    return choose(recipe(text)).open().load()
+    return cybercl.load_scenario(recipe(text))
 
 
 def test_the_hash_is_splitmix64():
@@ -31,7 +31,7 @@ def test_the_hash_is_splitmix64():
 
 def test_values_that_scaling_makes_equal_are_one_vector():
     x = np.array([[1e9, 0.0], [1e9 + 64, -0.0], [1.1e9, 0], [0, 1e9]], np.float32)
-    a, b, c, d = vector_hashes(rounded_logs(x))
+    a, b, c, d = vector_hashes(rounded_logs(x, ["a"] * x.shape[1], {}))
     assert a == b and len({a, c, d}) == 3
 
 
@@ -71,8 +71,8 @@ def test_the_papers_worked_example_and_an_automatic_k():
         clusters.scan = { 1 = 0.05, 2 = 0.05, 3 = 0.3, 4 = 0.6 }
     """)
     blob_counts = []
-    for rows in found.positions(0)["train"]:
-        scans = found.table.raw[rows[found.table.label[rows] == found.table.labels.index("scan")]]
+    for rows in positions(found.draw(0), "train"):
+        scans = found.store.raw(rows[found.store.label[rows] == found.store.labels.index("scan")])
         _, counts = np.unique((scans[:, :3] / 100).round() + 0, axis=0, return_counts=True)
         blob_counts.append(sorted(counts))
     assert blob_counts == [[60, 120, 180, 240], [30, 30, 180, 360]]
@@ -99,7 +99,7 @@ def test_a_cluster_of_one_vector_is_merged_and_reported():
         settings.tasks = [{ attacks = { scan = 0.5 }, clusters.scan = { 4 = 1 } }]
     """)
     assert "scan: k = 3 of 4" in found.lock.plan.notes[0]
-    attacks = found.table.raw[found.table.label > 0]
+    attacks = found.store.raw(found.store.label > 0)
     assert attacks[:, 0].min() > 90 and attacks[:, 0].max() == 900
 
 
@@ -128,11 +128,11 @@ def test_dropping_features_loses_no_row_and_keeps_a_vector_on_one_side_everywher
     whole = frozen(text.replace("KIND", "scan")).lock.plan.pools
     train, test = set(), set()
     for kind, rows in (("scan", 450), ("flood", 300)):
-        less = choose(recipe(text.replace("KIND", kind) + 'drop = ["d"]', kind)).open().load()
+        less = cybercl.load_scenario(recipe(text.replace("KIND", kind) + 'drop = ["d"]', kind))
         assert less.lock.features == ["a", "b", "c"]
         assert sum(map(len, less.pools[kind].values())) == rows
-        train.update(map(bytes, less.table.logs[less.pools[kind]["train"]]))
-        test.update(map(bytes, less.table.logs[less.pools[kind]["test"]]))
+        train.update(map(bytes, less.store.raw(less.pools[kind]["train"]) + 0))
+        test.update(map(bytes, less.store.raw(less.pools[kind]["test"]) + 0))
         # The benign vectors stay distinct, so none has a reason to move.
         assert less.lock.plan.pools["Benign"].test.tolist() == whole["Benign"].test.tolist()
     assert train and test and not train & test

@@ -6,7 +6,6 @@ import polars as pl
 import pytest
 
 import cybercl
-from cybercl.scenarios.loading import choose
 from made import blobs, dataset, recipe
 
 TASK = 'generator = "mixtures"\nsettings.tasks = [{ attacks = { scan = 0.3 } }]\n'
@@ -94,13 +93,12 @@ def test_a_colleague_replays_the_lock_without_clustering(tmp_path, monkeypatch):
 
 def test_changed_values_or_a_changed_plan_fail_the_fingerprint():
     dataset(blobs())
-    choice = choose(recipe(TASK))
-    choice.open()
-    text = choice.lock_path.read_text()
-    choice.lock_path.write_text(text.replace('"scan": 600', '"scan": 601'))
+    path, _ = cybercl.freeze_scenario(recipe(TASK))
+    text = path.read_text()
+    path.write_text(text.replace('"scan": 600', '"scan": 601'))
     with pytest.raises(cybercl.UserError, match="fingerprint"):
         cybercl.load_scenario("mine.toml")
-    choice.lock_path.write_text(text)
+    path.write_text(text)
     dataset(blobs().with_columns(pl.col("a") + 0.5), replace=True)
     with pytest.raises(cybercl.UserError, match="fingerprint"):
         cybercl.load_scenario("mine.toml")

@@ -8,8 +8,10 @@ from sklearn.preprocessing import StandardScaler
 
 import cybercl
 from cybercl.scenarios.loading import choose
+from cybercl.scenarios.lock import lock_path
 from cybercl.scenarios.recipe import find_recipe, recipes
 from lookalikes import argus_capture, cic_files
+from made import positions
 
 SHIPPED = [(file.name, data) for file in recipes() if file.shipped for data in file.data]
 LOCKED = [(n, d) for n, d in SHIPPED if d != "cic-ids2018" and n != "botnet-13"]
@@ -33,9 +35,9 @@ def vectors(tasks):
 @pytest.mark.parametrize(("name", "data"), LOCKED)
 def test_a_shipped_lock_replays_and_no_vector_is_on_both_sides(name, data, stocked):
     stocked(data)
-    choice = choose(name, data)
-    assert choice.lock_path.parent == choice.file.path.parent
-    frozen = choice.open().load()
+    file, _ = choose(name, data)
+    assert lock_path(file, data).parent == file.path.parent
+    frozen = cybercl.load_scenario(name, data)
     for seed in (0, 4):
         scenario = frozen.draw(seed)
         shared = vectors(scenario.train) & vectors(scenario.test)
@@ -45,9 +47,9 @@ def test_a_shipped_lock_replays_and_no_vector_is_on_both_sides(name, data, stock
             # A timeline is split by time, and must own up to its overlap.
             again = sum(row.tobytes() in shared for task in scenario.test for row in task.x)
             assert f"the vectors of {again:,} of" in frozen.lock.plan.notes[-1]
-            train, test = frozen.positions(0).values()
+            train, test = positions(frozen, "train"), positions(frozen, "test")
             windows = [
-                frozen.table.window[r] for pair in zip(train, test, strict=True) for r in pair
+                frozen.store.window[r] for pair in zip(train, test, strict=True) for r in pair
             ]
             assert all(a.max() < b.min() for a, b in itertools.pairwise(windows))
 
@@ -57,13 +59,13 @@ def test_a_vector_keeps_its_side_in_every_scenario_and_tuning_sees_no_test_row(d
     stocked(data)
     train, test = set(), set()
     for name in (name for name, each in LOCKED if each == data):
-        frozen = choose(name, data).open().load()
+        frozen = cybercl.load_scenario(name, data)
         tuning = frozen.for_tuning()
-        for side, tasks in frozen.positions(1).items():
-            rows = frozen.table.raw[np.concatenate(tasks)]
+        for side in ("train", "test"):
+            rows = frozen.store.raw(np.concatenate(positions(frozen.draw(1), side)))
             (train if side == "train" else test).update(map(bytes, rows))
-        for tasks in tuning.positions(1).values():
-            train.update(map(bytes, frozen.table.raw[np.concatenate(tasks)]))
+            rows = frozen.store.raw(np.concatenate(positions(tuning.draw(1), side)))
+            train.update(map(bytes, rows))
         drawn = tuning.draw(1)
         assert not vectors(drawn.train) & vectors(drawn.test)
     assert train and test and not train & test
@@ -78,12 +80,12 @@ def test_the_papers_scenarios_have_their_sizes_and_30_percent_attacks(name):
 
 
 def test_strategies_get_read_only_signed_logs_standardised_on_the_first_task():
-    frozen = choose("dos-10").open().load()
-    positions, scenario = frozen.positions(2), frozen.draw(2)
-    logs = np.sign(frozen.table.raw) * np.log1p(np.abs(frozen.table.raw.astype(float)))
-    scaler = StandardScaler().fit(logs[positions["train"][0]])
+    frozen = cybercl.load_scenario("dos-10")
+    scenario, raw = frozen.draw(2), frozen.store.raw(np.arange(len(frozen.store.rows)))
+    logs = np.sign(raw) * np.log1p(np.abs(raw.astype(float)))
+    scaler = StandardScaler().fit(logs[positions(scenario, "train")[0]])
     task = scenario.test[7]
-    expected = scaler.transform(logs[positions["test"][7]])
+    expected = scaler.transform(logs[positions(scenario, "test")[7]])
     np.testing.assert_allclose(task.x, expected, atol=2e-3, rtol=1e-4)
     assert task.x.dtype == np.float32
     assert not task.x.flags.writeable and not task.y.flags.writeable
@@ -93,10 +95,10 @@ def test_strategies_get_read_only_signed_logs_standardised_on_the_first_task():
 
 def test_the_variants_of_all_20_differ_as_they_say():
     names = ["all-20", "all-20-rare", "all-20-few", "all-20-types", "all-20-drift"]
-    base, rare, few, types, drift = (choose(name).open().load() for name in names)
+    base, rare, few, types, drift = (cybercl.load_scenario(name) for name in names)
 
     def test_rows(frozen):
-        return frozen.table.rows[np.concatenate(frozen.positions(3)["test"])]
+        return frozen.store.rows[np.concatenate(positions(frozen.draw(3), "test"))]
 
     np.testing.assert_array_equal(test_rows(rare), test_rows(base))
     assert {task.y.sum() for task in rare.draw(0).train} == {20}
@@ -112,8 +114,8 @@ def test_the_variants_of_all_20_differ_as_they_say():
 
 
 def test_seeds_draw_other_rows_and_orders_only_rearrange_them():
-    frozen = choose("dos-10").open().load()
-    first, again, other = (frozen.positions(seed)["train"][0] for seed in (0, 0, 1))
+    frozen = cybercl.load_scenario("dos-10")
+    first, again, other = (positions(frozen.draw(seed), "train")[0] for seed in (0, 0, 1))
     np.testing.assert_array_equal(first, again)
     assert set(first) != set(other)
     plain, shuffled = ([tuple(t.label) for t in frozen.draw(0, o).truth] for o in (0, 1))
@@ -144,7 +146,7 @@ def test_botnet_13_has_a_task_for_each_capture_and_no_leak(home):
     files = [argus_capture(Path(name), seed=seed) for seed, name in enumerate(names)]
     cybercl.import_data("captures", files)
     scenario = cybercl.load_scenario("botnet-13", "captures")
-    assert scenario.info.tasks == names
+    assert sorted(scenario.info.tasks) == sorted(names)
     assert (home / "scenarios" / "botnet-13.captures.lock.json").is_file()
     assert not vectors(scenario.train) & vectors(scenario.test)
     assert all(task.y.any() for task in scenario.train + scenario.test)

@@ -15,7 +15,6 @@ from scipy.spatial.distance import cdist
 from scipy.stats import wasserstein_distance
 
 import cybercl
-from cybercl.scenarios.loading import open_scenario
 from cybercl.shift.features import informative, moved_most
 from cybercl.shift.record import ShiftMaps
 from cybercl.shift.sampling import draw_samples, split_task
@@ -40,10 +39,10 @@ def test_a_tasks_two_samples_are_disjoint_and_keep_its_make_up(count, rows):
 
 
 def test_test_rows_play_no_part(scenario):
-    frozen = open_scenario(scenario).load()
-    raw = frozen.table.raw.copy()
+    frozen = cybercl.load_scenario(scenario)
+    raw = frozen.store.raw(np.arange(len(frozen.store.rows)))
     raw[np.concatenate([pool["test"] for pool in frozen.pools.values()])] = np.nan
-    blinded = replace(frozen, table=replace(frozen.table, raw=raw))
+    blinded = replace(frozen, store=replace(frozen.store, values=raw.tobytes()))
     samples, _ = draw_samples(blinded, 1000, False, True, "cpu")
     every = [*samples.whole.values(), *(each for two in samples.halves.values() for each in two)]
     assert all(((each.x >= 0) & (each.x <= 1)).all() for each in every)
@@ -56,7 +55,7 @@ def test_the_command_gives_every_map_in_every_form(scenario, cli):
     assert {"cosine", "wasserstein", "emulator_wasserstein", "emulator_cross_entropy"} < set(maps)
     assert all(each.shape == (4, 4) and (each == each.T).all() for each in maps.values())
     assert (maps["cosine"].diagonal() == 1).all()
-    samples, _ = draw_samples(open_scenario(scenario).load(), 80, False, False, "cpu")
+    samples, _ = draw_samples(cybercl.load_scenario(scenario), 80, False, False, "cpu")
     whole = list(samples.whole.values())
     expected = [[matched(a, b) for b in whole] for a in whole]
     np.testing.assert_allclose(maps["wasserstein"], expected, atol=1e-12)

@@ -33,7 +33,7 @@ def test_the_page_stands_alone_and_its_correlations_are_scipys(scenario, cli):
         cli("report", "--scenario", scenario, "--metric", "accuracy", "--json").stdout
     )
     runs = [each for each in read_results(Path("results")) if each.strategy.name == "Last"]
-    matrix = np.mean([each.matrices["accuracy"] for each in runs], axis=0)
+    matrix = np.mean([each.tally.as_matrix(each.cells["accuracy"]) for each in runs], axis=0)
     pairs = [(i, j) for i in range(4) for j in range(i)]
     apart = [maps.maps["wasserstein"].values[i][j] for i, j in pairs]
     lost = [round(matrix[j, j] - matrix[i, j], 6) for i, j in pairs]

@@ -5,17 +5,18 @@ from typing import Any
 import numpy as np
 
 from cybercl.contracts import Integers
-from cybercl.scenarios.frozen import Frozen
 from cybercl.scenarios.plan import SIDES
+from cybercl.scenarios.scenario import Scenario
 
 
-def make_up(frozen: Frozen) -> dict[str, Any]:
-    """Rows, attacks and distinct vectors of seed 0: in all, by task, and by pool within a task."""
-    info, table, parts = frozen.info, frozen.table, frozen.parts(0)
+def composition(scenario: Scenario) -> dict[str, Any]:
+    """Rows, attacks and distinct vectors: in all, by task, and by pool within a task."""
+    info, store = scenario.info, scenario.store
+    parts = {side: [scenario.taken(task, side) for task in range(len(scenario))] for side in SIDES}
 
     def count(*pieces: Integers) -> dict[str, int]:
-        rows = np.concatenate(pieces)
-        attacks, distinct = np.count_nonzero(table.label[rows]), np.unique(table.vector[rows])
+        rows = np.concatenate([np.empty(0, np.int64), *pieces])
+        attacks, distinct = np.count_nonzero(store.label[rows]), np.unique(store.vector[rows])
         return {"rows": len(rows), "attacks": int(attacks), "distinct": len(distinct)}
 
     tasks: list[dict[str, Any]] = [{"name": name} for name in info.tasks]
@@ -29,8 +30,12 @@ def make_up(frozen: Frozen) -> dict[str, Any]:
         "synthetic": info.synthetic,
         "title": info.title,
         "fingerprint": info.fingerprint,
-        "features": frozen.lock.features,
-        "classes": list(dict.fromkeys(frozen.classes.values())),
-        "notes": [*filter(None, [info.note]), *frozen.lock.plan.notes],
+        "features": scenario.lock.features,
+        "classes": scenario.classes,
+        "notes": [
+            *filter(None, [info.rules, info.note]),
+            *info.giveaways,
+            *scenario.lock.plan.notes,
+        ],
         "tasks": tasks,
     } | {side: count(*(r for taken in parts[side] for r in taken.values())) for side in SIDES}
