@@ -177,6 +177,7 @@ class DER(WithMemory):
     def make_strategy(self, **common: Any) -> Any:
         strategy = training.DER(mem_size=self.memory, alpha=self.alpha, beta=self.beta, **common)
         strategy.storage_policy = memories.LogitMemory(self.room_for(self.memory, logits=True))
+        strategy.batch_size_mem = 1  # The memory sets it, once it has rows.
         return strategy
 
     def train(self, rows: Rows) -> None:
@@ -193,6 +194,7 @@ class ERACE(WithMemory):
     def make_strategy(self, **common: Any) -> Any:
         strategy = training.ER_ACE(mem_size=self.memory, **common)
         strategy.storage_policy = memories.BatchMemory(self.room_for(self.memory))
+        strategy.batch_size_mem = 1  # The memory sets it, once it has rows.
         strategy.ace_criterion = memories.StableACE()
         return strategy
 

@@ -68,9 +68,11 @@ def test_the_callers_generators_are_left_alone(make_tasks, train):
 @each_strategy
 def test_the_state_holds_the_declared_rows_and_no_more(name, make_tasks, train):
     tasks = make_tasks([150] * 4)
-    state = cloudpickle.dumps(train(name, tasks))
+    learner = train(name, tasks)
+    state = cloudpickle.dumps(learner)
     held = sum(state.count(row.tobytes()) for task in tasks for row in task.x)
     assert held == {0: 0, "memory": 80, "task": 150, "all": 600}[SPECS[name].stored_rows]
+    assert learner.rows_kept == held
 
 
 @pytest.mark.parametrize("name", BOUNDED)
