@@ -1,15 +1,18 @@
 """Training beside an ordinary Avalanche script (stock_avalanche.py), on the rows of `all-20`.
 
-    python perf/training.py [strategies] [grid] [ewc] [rows] [tasks]
+    python perf/training.py [strategies] [grid] [stream] [ewc] [rows] [tasks]
 
 Both sides get the same rows, MLP, batch size, epochs and hyperparameters, each in a process of
-its own. With no section named, all run, which takes about fifteen minutes.
+its own. With no section named, all run, which takes about twenty minutes. The variables SEEDS (of
+the grid) and PERIODS (of the stream) make a run smaller.
 """
 
 import json
+import os
 import statistics
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -24,7 +27,8 @@ PEER = Path(__file__).with_name("stock_avalanche.py")
 SCENARIO = "all-20"
 GRID = ["naive", "ewc", "lwf", "replay"]
 LARGE = ["naive", "replay"]
-SEEDS = 5
+SEEDS = int(os.environ.get("SEEDS", 5))
+PERIODS = int(os.environ.get("PERIODS", 70))
 EPOCHS = 5
 """What the grid's strategies get by default on these tasks, whose 80 steps meet the floor."""
 UNLIKE_STOCK = {"gem", "icarl", "mir", "slda"}
@@ -121,15 +125,63 @@ def grid(folder):
     probe = apart(write_settings, folder, ["lwf"])
     threads = min((1, 2), key=lambda count: peer(probe, count, rows[0]).runs[0]["seconds"])
     command = ["run", "--strategy", ",".join(GRID), "--scenario", SCENARIO, "--seeds", str(SEEDS)]
-    ours = launch(CYBERCL, *command, "--jobs", "2", "--out", folder / "results")
-    stock = peer(apart(write_settings, folder, GRID), threads, *rows)
+    command += ["--fresh", "--out", folder / "results"]
+    settings = apart(write_settings, folder, GRID)
+    runs = {
+        f"Stock, one process, torch threads: {threads}": peer(settings, threads, *rows),
+        "Stock, two processes": two_peers(folder, rows),
+        "Ours, --jobs 1": launch(CYBERCL, *command, "--jobs", "1"),
+        "Ours, --jobs 2": launch(CYBERCL, *command, "--jobs", "2"),
+    }
+    one, two, *_ = runs.values()
     table(
-        f"`cybercl {' '.join(command)}` on two cores, with imports",
-        ["", "Seconds", "Ratio", "Largest process (MB)"],
+        f"{', '.join(GRID)} on {SCENARIO}, {SEEDS} seeds, on two cores, with imports",
+        ["", "Seconds", "Against one process", "Against two", "Largest process (MB)"],
         [
-            [name, f"{run.seconds:.1f}", f"{stock.seconds / run.seconds:.1f}×", round(run.peak_mb)]
-            for name, run in ((f"Stock, torch threads: {threads}", stock), ("Ours", ours))
+            [
+                name,
+                f"{run.seconds:.1f}",
+                *(f"{stock.seconds / run.seconds:.1f}×" for stock in (one, two)),
+                round(run.peak_mb),
+            ]
+            for name, run in runs.items()
         ],
+    )
+
+
+def two_peers(folder, rows):
+    """The grid shared by hand between two stock scripts, whose halves cost about the same."""
+    halves = [apart(write_settings, folder, names) for names in (GRID[::3], GRID[1:3])]
+    with ThreadPoolExecutor(2) as pool:
+        runs = pool.map(lambda settings: peer(settings, 1, *rows), halves)
+        return max(runs, key=lambda run: run.seconds)
+
+
+def stream_costs(name):
+    """CPU milliseconds and kB of state, a fifth of the way into a stream and at its end."""
+    import cloudpickle
+    import torch
+
+    torch.set_num_threads(1)
+    random = np.random.default_rng(0)
+    learner = find(cybercl.StrategySpec, name).load()(cybercl.Setup(1159, 2, 0))
+    times, sizes = [], []
+    for index, rows in enumerate([2000, *[50] * PERIODS]):
+        x = (random.random((rows, 1159)) < 0.02).astype(np.float32)
+        start = time.process_time()
+        learner.learn(cybercl.Task(index, x, x[:, :10].any(axis=1).astype(np.int64)))
+        times.append(1000 * (time.process_time() - start))
+        sizes.append(len(cloudpickle.dumps(learner)) / 1000)
+    early = PERIODS // 5
+    return min(times[early : early + 3]), min(times[-3:]), sizes[early], sizes[-1]
+
+
+def stream(folder):
+    names = [spec.name for spec in cybercl_strategies() if spec.stored_rows != "all"]
+    table(
+        f"{PERIODS} tasks of 50 rows and 1,159 binary features",
+        ["Strategy", "Early task (ms)", "Last task (ms)", "Early state (kB)", "Last state (kB)"],
+        ([name, *map(round, apart(stream_costs, name))] for name in names),
     )
 
 
@@ -161,6 +213,7 @@ def ewc(folder):
 SECTIONS = {
     "strategies": strategies,
     "grid": grid,
+    "stream": stream,
     "ewc": ewc,
     "rows": more_rows,
     "tasks": more_tasks,

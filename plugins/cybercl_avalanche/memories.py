@@ -19,6 +19,8 @@ class TaskMemory(ExemplarsBuffer):
     Stock has a buffer for each task, so its bytes and its time grow with their number.
     """
 
+    buffer: Rows
+
     def __init__(self, max_size: int) -> None:
         super().__init__(max_size)
         self.tasks_seen = 0
@@ -36,7 +38,7 @@ class TaskMemory(ExemplarsBuffer):
     def resize(self, strategy: Any, new_size: int) -> None:
         self.max_size = new_size
         share, remainder = divmod(new_size, max(1, self.tasks_seen))
-        tasks = torch.arange(len(self.buffer)).split(self.sizes)
+        tasks = torch.split(torch.arange(len(self.buffer)), self.sizes)
         kept = [rows[: share + (task < remainder)] for task, rows in enumerate(tasks)]
         self.buffer = self.buffer.subset(torch.cat(kept))
         self.sizes = [len(rows) for rows in kept if len(rows)]

@@ -50,7 +50,7 @@ class SLDA(Frozen):
         """Each row is measured from the mean of its class's earlier rows."""
         rows_before = self.counts.sum() + torch.arange(len(y))
         residuals = torch.empty_like(features)
-        for label in y.unique():
+        for label in torch.unique(y):
             own = features[y == label]
             counts = self.counts[label] + torch.arange(1, len(own) + 1)
             means = (self.counts[label] * self.means[label] + own.cumsum(0)) / counts[:, None]
