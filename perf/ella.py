@@ -8,6 +8,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 import cybercl
+from cybercl_ella.blind import BlindElla
 from cybercl_ella.strategies import BalancedElla
 
 ROWS = 500
@@ -48,7 +49,18 @@ def measure(features: int, k: int, number: int) -> tuple[float, float, float]:
     return float(np.median(times[-REPEATS:])), peak, milliseconds(batch_refit, learner)
 
 
+def wide(features: int, tasks: int) -> tuple[float, float]:
+    """The time (s) and peak memory (MB) of b-ella-blind, which projects wide rows."""
+    tracemalloc.start()
+    learner = BlindElla(cybercl.Setup(features, 2, seed=0))
+    spent = sum(milliseconds(learner.learn, task(index, features)) for index in range(tasks))
+    peak = tracemalloc.get_traced_memory()[1] / 1e6
+    tracemalloc.stop()
+    return spent / 1e3, peak
+
+
 def main() -> None:
+    print("b-ella-blind, 2,000 features, 20 tasks: {:.1f} s, {:.0f} MB\n".format(*wide(2000, 20)))
     print("| features | k | task | update (ms) | ÷ task 10 | peak (MB) | batch refit ÷ update |")
     print("|--:|--:|--:|--:|--:|--:|--:|")
     for features, k in (10, 2), (77, 2), (77, 5):

@@ -33,7 +33,7 @@ class Lookup:
         if setup.max_state is not None:
             cell_bytes = 8 + 4 * setup.n_classes
             room = setup.max_state - OVERHEAD - memory_bytes(setup, self.memory.capacity)
-            self.most_cells = min(CELLS, max(room, setup.max_state // 8) // cell_bytes)
+            self.most_cells = min(CELLS, max(room, setup.max_state // 8) // cell_bytes or 1)
         self.columns = 0, 0
         """A table on one column names it twice."""
         self.cells: NDArray[np.uint64] = np.empty(0, dtype=np.uint64)
@@ -61,8 +61,8 @@ class Lookup:
         counts = np.zeros((len(cells), self.counts.shape[1]), dtype=np.float32)
         counts[place[: len(self.cells)]] = self.counts
         np.add.at(counts, (place[len(self.cells) :], y), 1)
-        fullest = np.sort(np.argsort(-counts.sum(axis=1), kind="stable")[: self.most_cells or 1])
-        self.cells, self.counts = cells[fullest], counts[fullest]
+        fullest = np.sort(np.argsort(-counts.sum(axis=1), kind="stable")[: self.most_cells])
+        self.cells, self.counts = np.asarray(cells[fullest]), counts[fullest]
 
     def predict(self, x: Features, task: int | None) -> Probabilities:
         cells = self._cell_of(x)

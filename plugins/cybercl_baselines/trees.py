@@ -1,5 +1,6 @@
 """What a practitioner would try first: a forest, refitted on each task and a small memory."""
 
+import pickle
 from typing import Annotated
 
 import numpy as np
@@ -30,7 +31,7 @@ class Trees:
         leaves = None
         if setup.max_state is not None:
             held = min(memory_bytes(setup, self.memory.capacity), setup.max_state // 2)
-            trees, leaves = forest_within(setup.max_state - OVERHEAD - held, trees, setup.n_classes)
+            trees, leaves = forest_within(setup, setup.max_state - OVERHEAD - held, trees)
         self.forest = ExtraTreesClassifier(
             trees,
             max_features=feature_share,
@@ -53,8 +54,18 @@ class Trees:
         return probabilities
 
 
-def forest_within(room: int, trees: int, classes: int) -> tuple[int, int]:
+def forest_within(setup: Setup, room: int, trees: int) -> tuple[int, int]:
     """How many trees of how many leaves fit. Trees go before they have under 2 leaves a class."""
-    tree_bytes, leaf_bytes = 500 + 8 * classes, 2 * (64 + 8 * classes)
-    trees = max(min(trees, room // (tree_bytes + 2 * classes * leaf_bytes)), 1)
-    return trees, max((room // trees - tree_bytes) // leaf_bytes, 2)
+    smallest = tree_bytes(setup, 2)
+    leaf = tree_bytes(setup, 3) - smallest
+    bare = smallest - 2 * leaf + 16  # Larger numbers take a few more bytes.
+    trees = max(min(trees, room // (bare + 2 * setup.n_classes * leaf)), 1)
+    return trees, max((room // trees - bare) // leaf, 2)
+
+
+def tree_bytes(setup: Setup, leaves: int) -> int:
+    """What one more tree adds to a pickle. It is measured, as scikit-learn's releases differ."""
+    rows = np.arange(4 * setup.n_classes)
+    forest = ExtraTreesClassifier(2, max_leaf_nodes=leaves, random_state=0)
+    forest.fit(np.outer(rows, np.ones(setup.n_features)), rows % setup.n_classes)
+    return len(pickle.dumps(forest.estimators_)) - len(pickle.dumps(forest.estimators_[:1]))

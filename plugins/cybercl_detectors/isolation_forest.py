@@ -26,8 +26,8 @@ class Isolation(Detector):
 
     def fit(self, usual: Features) -> None:
         rows = min(self.tree_rows, len(usual))
-        # A tree has at most two nodes for each row, and a list of its columns.
-        trees = max(min(self.trees, self.room // (1000 + 2 * 88 * rows + 8 * usual.shape[1])), 1)
+        # A tree has at most two nodes for each row, and two numbers for each column.
+        trees = max(min(self.trees, self.room // (1000 + 2 * 120 * rows + 16 * usual.shape[1])), 1)
         self.forest = IsolationForest(
             n_estimators=trees, max_samples=rows, random_state=self.seed
         ).fit(usual)

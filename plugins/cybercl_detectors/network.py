@@ -15,10 +15,10 @@ class Network:
         ]
 
     def hidden(self, x: Features | Floats) -> Floats:
-        return np.maximum(x @ self.weights[0] + self.weights[1], 0)
+        return np.asarray(x @ self.weights[0] + self.weights[1]).clip(0)
 
     def __call__(self, x: Features | Floats) -> Floats:
-        return self.hidden(x) @ self.weights[2] + self.weights[3]
+        return np.asarray(self.hidden(x) @ self.weights[2] + self.weights[3])
 
     def backward(self, x: Features | Floats, slope: Floats) -> tuple[list[Floats], Floats]:
         """From a loss's gradient in the outputs, its gradients in the weights and the inputs."""

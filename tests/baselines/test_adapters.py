@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
+from river import linear_model, multiclass, naive_bayes, preprocessing, tree
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import Perceptron, SGDClassifier
 from sklearn.naive_bayes import GaussianNB
 
-from cybercl import Setup, Task
+from cybercl import Setup, StrategySpec, Task, check_strategy
 from cybercl_baselines.adapters import PartialFit, River
 
 
@@ -37,22 +38,32 @@ def test_an_estimator_without_probabilities_keeps_its_answers(estimator, classes
     assert np.array_equal(ours.argmax(axis=1), expected.predict(x))
 
 
+@pytest.mark.parametrize(
+    ("adapter", "model"),
+    [(PartialFit, SGDClassifier), (PartialFit, GaussianNB), (River, tree.HoeffdingTreeClassifier)],
+)
+def test_adapted_models_pass_the_checks(adapter, model, monkeypatch):
+    class Adapted(adapter):
+        def __init__(self, setup):
+            super().__init__(setup, model())
+
+    monkeypatch.setattr("cybercl_baselines.adapters.Adapted", Adapted, raising=False)
+    spec = StrategySpec("adapted", "cybercl_baselines.adapters:Adapted", multiclass=True)
+    assert check_strategy(spec) is None
+
+
 def test_an_estimator_that_cannot_learn_in_steps_is_refused():
     with pytest.raises(TypeError, match="RandomForestClassifier has no partial_fit"):
         PartialFit(Setup(3, 2, 0), RandomForestClassifier())
 
 
 def test_rivers_naive_bayes_agrees_with_scikit_learns():
-    from river import naive_bayes
-
     x, y = rows(3)
     ours = taught(River(Setup(3, 3, 0), naive_bayes.GaussianNB()), x, y)
     assert ours == pytest.approx(GaussianNB().fit(x, y).predict_proba(x), abs=0.01)
 
 
 def test_river_models_with_two_classes_or_no_probabilities():
-    from river import linear_model, multiclass, preprocessing
-
     logistic = preprocessing.StandardScaler() | linear_model.LogisticRegression()
     for classes, model in (2, logistic), (3, multiclass.OneVsOneClassifier(logistic.clone())):
         x, y = rows(classes)

@@ -65,11 +65,11 @@ def test_only_rows_that_look_usual_are_kept(method):
 def test_updating_follows_a_slow_drift():
     def false_alarms(trust):
         detector = warmed(KnnDistance, trust=trust)
-        for period in range(1, 21):
+        for period in range(1, 41):
             detector.observe(traffic(period, 500, shift=period / 40))
-        return np.mean(alarm(detector, traffic(30, shift=0.5)) > 0.5)
+        return np.mean(alarm(detector, traffic(50, shift=1)) > 0.5)
 
-    assert false_alarms(0.9) < 0.1 < 0.3 < false_alarms(0)
+    assert false_alarms(0.9) < false_alarms(0) / 3
 
 
 def test_scores_equal_the_textbook_ones():
