@@ -136,13 +136,12 @@ def grid(folder):
     one, two, *_ = runs.values()
     table(
         f"{', '.join(GRID)} on {SCENARIO}, {SEEDS} seeds, on two cores, with imports",
-        ["", "Seconds", "Against one process", "Against two", "Largest process (MB)"],
+        ["", "Seconds", "Against one process", "Against two"],
         [
             [
                 name,
                 f"{run.seconds:.1f}",
                 *(f"{stock.seconds / run.seconds:.1f}×" for stock in (one, two)),
-                round(run.peak_mb),
             ]
             for name, run in runs.items()
         ],

@@ -47,7 +47,7 @@ class Constraints(SupervisedPlugin):
         if sizes := self.memory.sizes:
             merged = [int(run.sum()) for run in np.array_split(sizes, min(self.most, len(sizes)))]
             x, y = (each.to(strategy.device) for each in self.memory.buffer.columns[:2])
-            self.groups = list(zip(x.split(merged), y.split(merged), strict=True))
+            self.groups = list(zip(torch.split(x, merged), torch.split(y, merged), strict=True))
 
     def after_backward(self, strategy: Any, **_: Any) -> None:
         if not self.groups:
