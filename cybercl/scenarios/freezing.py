@@ -38,6 +38,10 @@ def freeze(
     resolve(protocol.load(), recipe.protocol_settings, f"the protocol {protocol.name!r}")
     source = Source(dataset, parts, recipe, zoom)
     plan = _generated(name, recipe, source)
+    if recipe.hide:
+        hidden = recipe.model_copy(update={"drop": [*recipe.drop, *recipe.hide]})
+        source = Source(dataset, parts, hidden, zoom)
+        plan = _without_twins(plan, source)
     card = cards().get(dataset.name)
     info = ScenarioInfo(
         name=name,
@@ -103,6 +107,27 @@ def _trimmed(plan: Plan) -> Plan:
         if any((name, side) in takes for side in SIDES):
             pools[name] = Pool(**sides)
     return plan.model_copy(update={"pools": pools})
+
+
+def _without_twins(plan: Plan, source: Source) -> Plan:
+    """The plan without the test rows that look like a training row in the source's features."""
+    if plan.split != "fixed":
+        return plan
+    trained = source.read(np.concatenate([pool.train for pool in plan.pools.values()])).vector
+    pools, lost = {}, 0
+    for name, pool in plan.pools.items():
+        test = source.read(pool.test)
+        twin = np.isin(test.vector, trained)
+        pools[name], lost = Pool(train=pool.train, test=test.rows[~twin]), lost + int(twin.sum())
+        if twin.all() and len(twin):
+            raise UserError(
+                f"Without the features in 'hide', every test row of {name!r} equals a training "
+                "row. Use 'drop', which makes the tasks anew."
+            )
+    said = f"{lost:,} test rows are left out: without the hidden features they equal training rows."
+    return plan.model_copy(
+        update={"pools": pools, "notes": [*plan.notes, said] if lost else plan.notes}
+    )
 
 
 def _refuse_leaks(scenario: Scenario) -> None:

@@ -26,6 +26,8 @@ class Recipe(Model):
     reader: dict[str, Any] = {}
     files: list[str] = []
     drop: list[str] = []
+    hide: list[str] = []
+    """Like ``drop``, but the tasks are made first, so that their rows stay the same."""
     include: list[str] = []
     classes: Literal["binary", "types"] = "binary"
     same_class: list[list[str]] = []
@@ -75,7 +77,9 @@ class RecipeFile:
 
     def on(self, data: str) -> Recipe:
         """The recipe with its ``[on.DATA]`` table applied."""
-        return Recipe(**self._layout(data).model_dump(include=set(Recipe.model_fields)))
+        return Recipe(
+            **self._layout(data).model_dump(mode="json", include=set(Recipe.model_fields))
+        )
 
     def has_data(self, data: str) -> bool:
         """Whether the dataset is present, with every file that the recipe needs."""

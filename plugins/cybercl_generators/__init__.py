@@ -30,3 +30,13 @@ def cybercl_generators() -> Iterator[cybercl.GeneratorSpec]:
         "cybercl_generators.timeline:timeline",
         summary="Consecutive periods, each tested on rows that come after its training rows",
     )
+    yield cybercl.GeneratorSpec(
+        "periods",
+        "cybercl_generators.periods:periods",
+        summary="A stream in time order: a warm-up, then each hour, day, week or month",
+    )
+    yield cybercl.GeneratorSpec(
+        "distinct",
+        "cybercl_generators.distinct:distinct",
+        summary="Tasks or periods of chosen files and attacks, with one row for each vector",
+    )

@@ -20,8 +20,12 @@ def rotation(
     train_rows: PositiveInt = 2000,
     test_rows: PositiveInt = 1000,
     train_attack_share: Share | None = None,
+    repeat: PositiveInt = 1,
 ) -> Plan:
-    """The attacks of ``k`` in its order. A k for benign rows makes their clusters rotate too."""
+    """The attacks of ``k`` in its order. A k for benign rows makes their clusters rotate too.
+
+    With ``repeat``, each task comes that many times in a row, as an attack lasts in a stream.
+    """
     samples = read_labels(source, [BENIGN, *k])
     clusters = {label: cluster(source, samples[label], k[label]) for label in k}
     usable = {label: usable_clusters(found, min_vectors) for label, found in clusters.items()}
@@ -41,6 +45,7 @@ def rotation(
             | ({BENIGN: {benign[index % len(benign)]: 1.0}} if benign else {}),
         )
         for index, (label, number) in enumerate(turns[:tasks])
+        for _ in range(repeat)
     ]
     plan = compose(mixes, samples, clusters, train_rows, test_rows, train_attack_share)
     notes = [

@@ -99,7 +99,7 @@ def test_a_cluster_of_one_vector_is_merged_and_reported():
         settings.tasks = [{ attacks = { scan = 0.5 }, clusters.scan = { 4 = 1 } }]
     """)
     assert "scan: k = 3 of 4" in found.lock.plan.notes[0]
-    attacks = found.store.raw(found.store.label > 0)
+    attacks = found.store.raw(np.flatnonzero(found.store.label))
     assert attacks[:, 0].min() > 90 and attacks[:, 0].max() == 900
 
 
