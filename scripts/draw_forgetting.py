@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from cybercl.results.submission import Submission
 from cybercl.running.scoring import from_counts
 from cybercl.score_names import metric_specs
+from cybercl.submissions.submission import Submission
 
 ROOT = Path(__file__).parents[1]
 BOARD = ROOT / "leaderboard" / "submissions" / "all-20.cic-ids2018-sample"

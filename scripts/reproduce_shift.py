@@ -270,7 +270,7 @@ def section(out: Path, seeds: int = 5) -> str:
             and not each.strategy.changed
         ]
         for series in series_of(boards_of(results)[0], results, "accuracy"):
-            runs[name, series.row.entrant.strategy.name] = series
+            runs[name, series.row.strategy.name] = series
     findings = sorted([*on_maps(maps), *on_strategies(maps, runs)], key=lambda each: each[0])
     rows = [
         [*cells, "not testable" if met is None else "held" if met else "**not held**"]

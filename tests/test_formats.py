@@ -8,12 +8,12 @@ import pytest
 
 import cybercl
 from cybercl.data.store import Dataset
-from cybercl.results.archive import Record
-from cybercl.results.submission import Submission
 from cybercl.running.parameter_file import ParameterFile
 from cybercl.running.result import Result
 from cybercl.scenarios.lock import Lock
 from cybercl.shift.record import ShiftMaps
+from cybercl.submissions.archive import Record
+from cybercl.submissions.submission import Submission
 
 FORMATS = {
     "home/datasets/blobs/dataset.json": Dataset,

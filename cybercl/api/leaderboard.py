@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from cybercl.errors import UserError
 from cybercl.reports.exports import flat_rows
-from cybercl.results import archive
 from cybercl.results.boards import Board, boards_of, ranked, read_results, result_files
+from cybercl.submissions import archive
 
 if TYPE_CHECKING:
     import pandas
@@ -47,7 +47,7 @@ def open_folder(folder: Path | None, out: Path | None, rank_by: str | None) -> O
     if whole or (submissions.name != archive.SUBMISSIONS and result_files(folder)):
         root, boards = folder, boards_of(read_results(folder, cells=False), rank_by)
     else:
-        root, boards = submissions.parent, ranked(archive.read_entrants(folder, rank_by), rank_by)
+        root, boards = submissions.parent, ranked(archive.read_rows(folder, rank_by), rank_by)
     if not boards:
         raise UserError(f"{folder} has no results and no submissions. Start with `cybercl run`.")
     return Opened(boards, root, folder if whole else Path("site"))

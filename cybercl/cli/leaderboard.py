@@ -35,8 +35,8 @@ def leaderboard(
     from cybercl.progress import note
     from cybercl.reports import committed, exports, publish
     from cybercl.reports.terminal import print_boards
-    from cybercl.results.archive import ROOT
     from cybercl.results.boards import rows_of
+    from cybercl.submissions.archive import ROOT
 
     if sum([latex, readme, check, json]) > 1 or ((readme or check) and (out or rank_by)):
         raise UserError(

@@ -27,7 +27,7 @@ def submit(
 ) -> None:
     """Turn finished runs into submissions for the leaderboard."""
     from cybercl.progress import printable
-    from cybercl.results import submitting
+    from cybercl.submissions import submitting
 
     claim = submitting.Claim(author, paper, requirement, tuning_trials)
     strategies, scenarios = (

@@ -30,7 +30,7 @@ def verify(
 ) -> None:
     """Check submissions, run them again, and say whether they hold."""
     from cybercl.progress import printable
-    from cybercl.results import verifying
+    from cybercl.submissions import verifying
 
     # What a plugin prints must not land in the report.
     with redirect_stdout(sys.stderr):

@@ -5,10 +5,10 @@ from pathlib import Path
 from cybercl.errors import RunError, UserError
 from cybercl.reports.exports import as_markdown
 from cybercl.reports.publish import check_replaceable
-from cybercl.results.archive import SUBMISSIONS, read_entrants, submissions_folder
 from cybercl.results.boards import ranked
-from cybercl.results.submission import schema
 from cybercl.storage import write_text
+from cybercl.submissions.archive import SUBMISSIONS, read_rows, submissions_folder
+from cybercl.submissions.submission import schema
 
 INTRODUCTION = """\
 Each row is a file in [submissions](submissions), in the format of [schema.json](schema.json).
@@ -40,7 +40,7 @@ def _files(folder: Path) -> dict[Path, str]:
         raise UserError(f"{folder} has no {SUBMISSIONS} folder. `cybercl submit` makes one.")
     return {
         submissions.parent / "README.md": as_markdown(
-            ranked(read_entrants(submissions)), INTRODUCTION
+            ranked(read_rows(submissions), folders=[submissions.parent]), INTRODUCTION
         ),
         submissions.parent / "schema.json": schema(),
     }

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from cybercl.reports import wording
-from cybercl.results.boards import Board, Row
+from cybercl.results.boards import Board
+from cybercl.results.rows import Row
 from cybercl.results.statistics import Interval
 
 Scale = Callable[[float], float]
@@ -93,7 +94,7 @@ def _place_labels(dots: Sequence[Dot]) -> None:
     """Names each dot, best first, wherever the name covers no dot and no other name."""
     taken: list[Box] = [(dot.x - 4, dot.y - 4, dot.x + 4, dot.y + 4) for dot in dots]
     for dot in dots:
-        length = LETTER * len(dot.row.entrant.strategy.name)
+        length = LETTER * len(dot.row.strategy.name)
         for rise in (0, -8, 8):
             for anchor, x in (("start", dot.x + 7), ("end", dot.x - 7)):
                 left, top = x - length * (anchor == "end"), dot.y + rise - LINE / 2

@@ -28,12 +28,12 @@ def publish(out: Path) -> Path:
     with exclusively(out / _LOCK):
         files = result_files(out / "runs")
         code = [*Path(__file__).parent.glob("*.py"), *Path(__file__).parent.glob("templates/*")]
-        stamps = _stamps([*files, *_shift_files(out), *code])
+        stamps = _stamps([*files, *_shift_files(out), *out.glob("census/*.json"), *code])
         sources = digest(stamps, VERSION, repr(registry.specs(MetricSpec)))
         state = out / _STATE
         if not state.is_file() or state.read_bytes() != _state(sources, out).encode():
             results = read_results(out / "runs", cells=False)
-            _write(boards_of(results), out, out)
+            _write(boards_of(results, folders=[out]), out, out)
             if len(results) == len(files):  # Or else the damaged ones are to be reported again.
                 write_text(state, _state(sources, out))
     return out / "index.html"

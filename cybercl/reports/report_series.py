@@ -8,7 +8,8 @@ import numpy as np
 from cybercl.contracts import Floats
 from cybercl.errors import UserError
 from cybercl.reports import wording
-from cybercl.results.boards import Board, Row
+from cybercl.results.boards import Board
+from cybercl.results.rows import Row
 from cybercl.running.result import Result
 from cybercl.score_names import higher_is_better, metric_of
 from cybercl.shift.record import ShiftMap
@@ -56,20 +57,20 @@ def series_of(board: Board, results: Sequence[Result], metric: str | None = None
     if metric not in known:
         raise UserError.unknown("task-by-task metric", metric, known)
     series = []
-    for row in (row for rows in board.tracks.values() for row in rows):
+    for row in (row for rows in board.sections.values() for row in rows):
         if found := [r.tally.as_matrix(r.cells[metric]) for r in runs[row.id] if metric in r.cells]:
             series.append(Series(row, metric, _mean(np.array(found, float), axis=0)))
     return series
 
 
 def _runs(board: Board, row: Row, results: Sequence[Result]) -> list[Result]:
-    wanted = row.entrant.strategy
+    wanted = row.strategy
     return [
         result
         for result in results
         if result.scenario.fingerprint == board.scenario.fingerprint
         and (result.strategy.name, result.strategy.source_hash) == (wanted.name, wanted.source_hash)
-        and result.seed in row.entrant.seeds
+        and result.seed in row.seeds
         and result.strategy.parameters == wanted.parameters
     ]
 

@@ -13,7 +13,8 @@ import numpy as np
 from markupsafe import Markup
 
 from cybercl.reports import exports, plots, wording
-from cybercl.results.boards import Board, Row
+from cybercl.results.boards import Board
+from cybercl.results.rows import Row
 from cybercl.results.standings import standings_of
 from cybercl.running.result import Matrix, listed
 from cybercl.running.scoring import from_counts
@@ -33,7 +34,10 @@ def site_files(boards: Sequence[Board], shifts: Sequence[ShiftMaps]) -> Iterator
     """Each file's place in the site, and its text."""
     for name in ("style.css", "site.js"):
         yield f"pages/{name}", (TEMPLATES / name).read_text(encoding="utf-8")
-    yield "index.html", _render("overview.html", root="", standings=standings_of(boards))
+    yield (
+        "index.html",
+        _render("overview.html", root="", boards=boards, standings=standings_of(boards)),
+    )
     for board in boards:
         yield from _board_files(board, shifts)
         spec = _matrix_metric(board)
@@ -113,10 +117,10 @@ def _matrix_metric(board: Board) -> MetricSpec | None:
 
 
 def _task_matrix(row: Row, spec: MetricSpec) -> TaskMatrix | None:
-    found = [from_counts(run.tally, [spec])[0].get(spec.name) for run in row.entrant.runs]
+    found = [from_counts(run.tally, [spec])[0].get(spec.name) for run in row.runs]
     if any(matrix is None for matrix in found):
         return None
-    runs = zip(row.entrant.runs, found, strict=True)
+    runs = zip(row.runs, found, strict=True)
     stack = np.array([run.tally.as_matrix(values) for run, values in runs if values is not None])
     with np.errstate(invalid="ignore"):
         mean = np.nansum(stack, axis=0) / np.count_nonzero(~np.isnan(stack), axis=0)
@@ -124,11 +128,11 @@ def _task_matrix(row: Row, spec: MetricSpec) -> TaskMatrix | None:
 
 
 def _commands(board: Board, row: Row) -> list[str]:
-    scenario, strategy, credit = board.scenario, row.entrant.strategy, row.entrant.credit
+    scenario, strategy, credit = board.scenario, row.strategy, row.credit
     if not strategy.package:
         return []
     run = ["cybercl", "run", "--strategy", strategy.name, "--scenario", scenario.name]
-    run += ["--data", scenario.data, "--seeds", str(max(row.entrant.seeds) + 1)]
+    run += ["--data", scenario.data, "--seeds", str(max(row.seeds) + 1)]
     run += ["--orders", str(scenario.orders)] * bool(scenario.orders)
     run += [word for setting in _settings(strategy.changed) for word in ("--set", setting)]
     commands = [run]

@@ -7,7 +7,8 @@ from rich.table import Table
 
 from cybercl.progress import printable
 from cybercl.reports import wording
-from cybercl.results.boards import Board, Row
+from cybercl.results.boards import Board
+from cybercl.results.rows import Row
 from cybercl.results.standings import Standings, standings_of
 from cybercl.tables import stdout
 
@@ -24,9 +25,9 @@ def print_boards(boards: Sequence[Board]) -> None:
             stdout.print(printable(scenario.note), style="yellow")
         _print_board(board)
         stdout.print(printable(wording.caption(board)), style="dim")
-        if any(row.tied for row in board.rows):
+        if any(row.level for row in board.rows):
             stdout.print(f"* {wording.TIED}", style="dim")
-        if any(row.entrant.credit for row in board.rows):
+        if any(row.credit for row in board.rows):
             stdout.print("✓ re-run by the maintainers. The rest is unverified.", style="dim")
     for standings in standings_of(boards):
         if len(standings.boards) > 1:
@@ -48,7 +49,7 @@ def _print_board(board: Board) -> None:
         scores.popitem()
     widths[1] = max(min(widths[1], room), len(heads[1]))
     gap = 2 if sum(widths) + 2 * (len(widths) - 1) <= stdout.width else 1
-    for index, (track, rows) in enumerate(board.tracks.items()):
+    for index, (track, rows) in enumerate(board.sections.items()):
         if track != "ranked":
             stdout.print(wording.TRACKS[track], style="italic")
         table = _table(show_header=index == 0, gap=gap)

@@ -3,19 +3,21 @@
 from collections import Counter
 
 from cybercl import registry
-from cybercl.results.boards import Board, Row
-from cybercl.results.statistics import Interval
-from cybercl.running.result import Track
+from cybercl.results.boards import Board
+from cybercl.results.rows import Row, Section
+from cybercl.results.statistics import MARGIN, Interval
 from cybercl.score_names import higher_is_better, metric_of
 from cybercl.specs import MetricSpec
 
-TRACKS: dict[Track, str] = {
+TRACKS: dict[Section, str] = {
     "ranked": "Ranked",
+    "over-limit": "Over the state limit (not ranked)",
     "told-task": "Told the task (not ranked)",
     "keeps-all": "Keeps all past data (not ranked)",
+    "unverified": "Unverified (not ranked)",
 }
-TIED = "cannot be told from the leader (paired t-test, Holm-corrected, p >= 0.05)"
-COVERAGE = "Entries ranked on more boards come first."
+TIED = f"level with the leader: the 95% interval of the paired difference is within ±{MARGIN}"
+COVERAGE = "Only entries that are ranked on every board which they could enter are listed."
 NOTHING = "-"
 
 
@@ -34,19 +36,25 @@ def columns(board: Board) -> dict[str, str]:
     """Scores and their headings: the one that ranks, those with a heading, and forgetting."""
     present = {name for row in board.rows for name in row.metrics}
     shown = {name: text for name, text in headings().items() if name in present}
-    shown = {board.rank_by: heading(board.rank_by)} | shown
+    first = {board.rank_by: heading(board.rank_by)}
+    if board.scenario.label_free:
+        first["detection_at_1_fpr"] = "Detect@1%"
+    elif board.scenario.in_time:
+        first["labels_used"] = "Labels"
+    first = {name: text for name, text in first.items() if name in {*present, board.rank_by}}
+    shown = first | {name: text for name, text in shown.items() if name not in first}
     if forgetting := [f"{name}.forgetting" for name in shown if f"{name}.forgetting" in present]:
         shown.setdefault(forgetting[0], "Forget")
     return shown
 
 
 def usual_seeds(board: Board) -> int:
-    return Counter(len(row.entrant.seeds) for row in board.rows).most_common(1)[0][0]
+    return Counter(len(row.seeds) for row in board.rows).most_common(1)[0][0]
 
 
 def name(board: Board, row: Row) -> str:
     """The row's label, with its number of seeds where that is not the board's."""
-    count = len(row.entrant.seeds)
+    count = len(row.seeds)
     return row.label + ("" if count == usual_seeds(board) else f" [{counted(count, 'seed')}]")
 
 
@@ -64,11 +72,16 @@ def counted(count: int, noun: str) -> str:
 
 
 def place(row: Row) -> str:
-    return f"{row.rank or ''}{'*' if row.tied else ''}"
+    return f"{row.rank or ''}{'*' if row.level else ''}"
 
 
 def number(value: float | None, digits: int = 3) -> str:
-    return NOTHING if value is None else f"{round(value, digits) + 0.0:.{digits}f}"
+    """What is not zero never reads as zero."""
+    if value is None:
+        return NOTHING
+    if value and not round(value, digits):
+        return f"{value:.4f}" if round(value, 4) else f"{value:.0e}".replace("e-0", "e-")
+    return f"{value + 0.0:,.0f}" if abs(value) >= 100 else f"{value + 0.0:.{digits}f}"
 
 
 def mean(score: Interval | None) -> str:
@@ -98,4 +111,4 @@ def duration(seconds: float) -> str:
 
 
 def verified(row: Row) -> bool:
-    return bool(row.entrant.credit and row.entrant.credit.verified)
+    return bool(row.credit and row.credit.verified)

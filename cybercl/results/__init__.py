@@ -1,1 +1,1 @@
-"""From results to boards and submissions."""
+"""From results to boards: ranks, intervals, health and the tables of suites."""

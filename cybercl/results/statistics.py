@@ -1,6 +1,5 @@
-"""Intervals over seeds, and the test of which entries cannot be told from the leader."""
+"""Intervals over seeds, and each entry's paired difference from another."""
 
-import warnings
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -9,6 +8,8 @@ import numpy as np
 from cybercl.contracts import Floats
 
 ALPHA = 0.05
+MARGIN = 0.02
+"""An entry is level with the leader if the whole interval of their difference is within this."""
 
 
 class Interval(NamedTuple):
@@ -31,14 +32,28 @@ def intervals(values: Floats) -> list[Interval]:
     return [Interval(*each) for each in ends.T.tolist()]
 
 
+def paired(scores: Mapping[int, float], other: Mapping[int, float]) -> Interval | None:
+    """``scores`` minus ``other``, over the seeds that both have."""
+    gaps = _gaps(scores, other)
+    return intervals(gaps[:, None])[0] if len(gaps) else None
+
+
+def is_level(difference: Interval | None) -> bool:
+    """Noise widens the interval, and so counts against an entry."""
+    if difference is None or difference.low is None or difference.high is None:
+        return False
+    return difference.low >= -MARGIN and difference.high <= MARGIN
+
+
 def against_leader(
     leader: Mapping[int, float], others: Sequence[Mapping[int, float]]
 ) -> list[float | None]:
     """Holm-corrected p-values of paired t-tests on scores by seed. None if there is no test."""
     found = {}
     for index, other in enumerate(others):
-        if len(shared := sorted(leader.keys() & other.keys())) > 1:
-            found[index] = _paired([leader[s] for s in shared], [other[s] for s in shared])
+        gaps = _gaps(other, leader)
+        if len(gaps) > 1:
+            found[index] = _p_value(gaps)
     corrected = dict(zip(found, holm(list(found.values())), strict=True))
     return [corrected.get(index) for index in range(len(others))]
 
@@ -51,11 +66,14 @@ def holm(p_values: Sequence[float]) -> list[float]:
     return corrected
 
 
-def _paired(first: list[float], second: list[float]) -> float:
-    if first == second:
-        return 1.0
-    from scipy.stats import ttest_rel  # Slow to import.
+def _gaps(scores: Mapping[int, float], other: Mapping[int, float]) -> Floats:
+    return np.array([scores[seed] - other[seed] for seed in sorted(scores.keys() & other.keys())])
 
-    # A difference that is the same at every seed gives p = 0, rightly, and a warning.
-    with warnings.catch_warnings(action="ignore"):
-        return float(ttest_rel(first, second).pvalue)
+
+def _p_value(gaps: Floats) -> float:
+    from scipy.special import stdtr
+
+    error = gaps.std(ddof=1) / np.sqrt(len(gaps))
+    if not error:
+        return 0.0 if gaps.any() else 1.0
+    return float(2 * stdtr(len(gaps) - 1, -abs(gaps.mean()) / error))

@@ -12,7 +12,7 @@ from playwright.sync_api import sync_playwright
 
 from cybercl.reports.publish import write_site
 from cybercl.results.boards import ranked
-from cybercl.results.entrants import Credit, entrants_of
+from cybercl.results.rows import Credit, rows_from
 from cybercl.shift.record import ShiftMap, ShiftMaps
 from made_up import results, scenario
 
@@ -48,8 +48,8 @@ def site(tmp_path_factory):
             moved=[],
         )
         maps.write(maps.path(folder))
-    entrants = [replace(entrants_of(RUNS[name])[0], credit=CREDITS[name]) for name in RUNS]
-    return write_site(ranked(entrants + entrants_of(results("mid", [0.5]))), folder, folder)
+    rows = [replace(rows_from(RUNS[name])[0], credit=CREDITS[name]) for name in RUNS]
+    return write_site(ranked(rows + rows_from(results("mid", [0.5]))), folder, folder)
 
 
 @pytest.fixture(scope="module")

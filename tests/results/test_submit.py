@@ -6,8 +6,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from cybercl.results import submitting
-from cybercl.results.submission import schema
+from cybercl.submissions import submitting
+from cybercl.submissions.submission import schema
 from made_up import result
 
 ROOT = Path(__file__).parents[2]

@@ -11,13 +11,13 @@ from cybercl.code_keys import source_hash
 from cybercl.errors import UserError
 from cybercl.progress import note
 from cybercl.registry import ENGINE
-from cybercl.results.comparison import compare
-from cybercl.results.inspection import Case, Verdict
 from cybercl.running.entries import Entry, resolve_entries
 from cybercl.running.grid import run_grid
 from cybercl.running.result import Result
 from cybercl.specs import StrategySpec
 from cybercl.storage import digest
+from cybercl.submissions.comparison import compare
+from cybercl.submissions.inspection import Case, Verdict
 from cybercl.workers.jobs import Workers
 
 

@@ -5,10 +5,10 @@ from statistics import fmean
 
 import numpy as np
 
-from cybercl.results.inspection import ROUNDING, Case, Verdict
-from cybercl.results.submission import SubmittedRun
 from cybercl.running.result import Result
 from cybercl.score_names import is_summary
+from cybercl.submissions.inspection import ROUNDING, Case, Verdict
+from cybercl.submissions.submission import SubmittedRun
 
 SAME_COUNTS = 0.003
 """How far a final score may move in a run whose counts did not move at all."""

@@ -17,7 +17,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from cybercl.progress import note
 from cybercl.registry import ENGINE
-from cybercl.results.inspection import Case, Verdict
+from cybercl.submissions.inspection import Case, Verdict
 from cybercl.version import VERSION
 
 

@@ -7,19 +7,19 @@ from typing import Literal
 
 from cybercl.data.cards import cards
 from cybercl.errors import UserError
-from cybercl.results.archive import (
+from cybercl.running.scoring import from_counts
+from cybercl.scenarios.lock import Lock
+from cybercl.scenarios.recipe import recipes
+from cybercl.score_names import metric_of, metric_specs
+from cybercl.storage import Model
+from cybercl.submissions.archive import (
     ROOT,
     SUBMISSIONS,
     describes,
     published_lock,
     submissions_folder,
 )
-from cybercl.results.submission import Submission, file_hash
-from cybercl.running.scoring import from_counts
-from cybercl.scenarios.lock import Lock
-from cybercl.scenarios.recipe import recipes
-from cybercl.score_names import metric_of, metric_specs
-from cybercl.storage import Model
+from cybercl.submissions.submission import Submission, file_hash
 
 ROUNDING = 1e-9
 

@@ -8,9 +8,8 @@ from typing import ClassVar, Literal
 from cybercl.errors import UserError
 from cybercl.locking import exclusively
 from cybercl.progress import note
-from cybercl.results.entrants import Credit, Entrant, Run, board_key
-from cybercl.results.submission import Submission, file_hash
-from cybercl.running.result import StrategyInfo
+from cybercl.results.rows import Credit, Row, board_key
+from cybercl.running.result import Result, StrategyInfo
 from cybercl.running.scoring import from_counts
 from cybercl.scenarios.lock import (
     SUBMITTED_LOCKS,
@@ -21,6 +20,7 @@ from cybercl.scenarios.lock import (
 )
 from cybercl.score_names import metric_of, metric_specs
 from cybercl.storage import Model, Stored, home
+from cybercl.submissions.submission import Submission, file_hash
 
 ROOT = SUBMITTED_LOCKS.parent
 SUBMISSIONS = "submissions"
@@ -92,11 +92,11 @@ def describes(lock: Lock, scenario: ScenarioInfo) -> bool:
     return lock.scenario.in_orders(scenario.orders).model_dump() == scenario.model_dump()
 
 
-def read_entrants(folder: Path, score: str | None = None) -> list[Entrant]:
+def read_rows(folder: Path, score: str | None = None) -> list[Row]:
     """The folder's submissions. ``score`` is worked out from the counts where it is not stored."""
     submissions = submissions_folder(folder)
     record = read_record(submissions).files
-    entrants = []
+    rows = []
     for path in submission_files(folder):
         try:
             submission = Submission.read(path)
@@ -108,21 +108,23 @@ def read_entrants(folder: Path, score: str | None = None) -> list[Entrant]:
         credit = Credit(submission.author, submission.paper, submission.requirement, place)
         if entry and entry.sha256 == file_hash(path):
             credit = replace(credit, verified=entry.verdict, verified_score=entry.score)
-        entrants.append(submission.entrant(credit))
-    entrants += _floors(entrants)
-    return [_with_score(entrant, score) for entrant in entrants] if score else entrants
+        rows.append(Row(submission.results(), credit, not credit.verified))
+    rows += _floors(rows)
+    return [_with_score(row, score) for row in rows] if score else rows
 
 
-def _with_score(entrant: Entrant, score: str) -> Entrant:
+def _with_score(row: Row, score: str) -> Row:
     specs = [spec for spec in metric_specs() if spec.name == metric_of(score)]
-    runs = [r._replace(scores=from_counts(r.tally, specs)[1] | r.scores) for r in entrant.runs]
-    return replace(entrant, runs=runs)
+    runs = [
+        r.model_copy(update={"scores": from_counts(r.tally, specs)[1] | r.scores}) for r in row.runs
+    ]
+    return replace(row, runs=runs)
 
 
-def _floors(entrants: Iterable[Entrant]) -> list[Entrant]:
+def _floors(rows: Iterable[Row]) -> list[Row]:
     """For each board with no baseline, the scores of flagging nothing, from the test totals."""
-    boards = {board_key(entrant.scenario): entrant for entrant in entrants}
-    covered = {board_key(entrant.scenario) for entrant in entrants if entrant.strategy.baseline}
+    boards = {board_key(row.scenario): row for row in rows}
+    covered = {board_key(row.scenario) for row in rows if row.strategy.baseline}
     strategy = StrategyInfo(
         name="always-benign",
         track="ranked",
@@ -136,16 +138,25 @@ def _floors(entrants: Iterable[Entrant]) -> list[Entrant]:
         tuning_trials=0,
     )
     return [
-        Entrant(entrant.scenario, strategy, [_flagging_nothing(run) for run in entrant.runs], {})
-        for key, entrant in boards.items()
+        Row([_flagging_nothing(run, strategy) for run in row.runs])
+        for key, row in boards.items()
         if key not in covered
     ]
 
 
-def _flagging_nothing(run: Run) -> Run:
+def _flagging_nothing(run: Result, strategy: StrategyInfo) -> Result:
     zeros, classes = [0] * len(run.tally.tested), run.tally.confusion
     confusion = classes and [[sum(row)] + [0] * (len(row) - 1) for row in classes]
     tally = run.tally.model_copy(
         update={"caught": zeros, "false_alarms": zeros, "confusion": confusion}
     )
-    return Run(run.seed, run.order, 0, 0, from_counts(tally, metric_specs())[1], tally)
+    scores = from_counts(tally, metric_specs())[1]
+    return run.model_copy(
+        update={
+            "strategy": strategy,
+            "seconds": 0,
+            "state_bytes": 0,
+            "scores": scores,
+            "tally": tally,
+        }
+    )

@@ -15,10 +15,8 @@ from cybercl.code_keys import source_hash
 from cybercl.errors import UserError
 from cybercl.progress import note
 from cybercl.registry import ENGINE
-from cybercl.results.archive import SUBMISSIONS, describes, published_lock
 from cybercl.results.boards import read_results
-from cybercl.results.entrants import Entrant, entrants_of
-from cybercl.results.submission import MOST_BYTES, REQUIREMENT, Submission
+from cybercl.results.rows import Row, rows_from
 from cybercl.running.grid import SEEDS
 from cybercl.running.result import StrategyInfo
 from cybercl.scenarios.lock import SUBMITTED_LOCKS, Lock, ScenarioInfo, find_locks
@@ -26,6 +24,8 @@ from cybercl.scenarios.recipe import own_folder, recipes
 from cybercl.score_names import is_summary, metric_of, metric_specs
 from cybercl.specs import StrategySpec
 from cybercl.storage import explain, write_text
+from cybercl.submissions.archive import SUBMISSIONS, describes, published_lock
+from cybercl.submissions.submission import MOST_BYTES, REQUIREMENT, Submission
 
 
 @dataclass(frozen=True)
@@ -47,25 +47,25 @@ def submit(
     data: str | None = None,
 ) -> list[Path]:
     """Writes a submission for each complete entry in ``out``, and any lock that they bring."""
-    entrants = _chosen(out, strategies, [Path(name).stem for name in scenarios], data)
+    rows = _chosen(out, strategies, [Path(name).stem for name in scenarios], data)
     beside = [Path(name).parent for name in scenarios if name.endswith(".toml")]
     submissions: dict[Path, Submission] = {}
     locks: dict[Path, str] = {}
-    refused: list[tuple[Entrant, str]] = []
-    for entrant in entrants:
+    refused: list[tuple[Row, str]] = []
+    for row in rows:
         try:
-            _check_ready(entrant)
-            brought = _lock_to_bring(entrant.scenario, root, beside)
+            _check_ready(row)
+            brought = _lock_to_bring(row.scenario, root, beside)
         except UserError as error:
-            refused.append((entrant, f"{_title(entrant)} {error}"))
+            refused.append((row, f"{_title(row)} {error}"))
             continue
-        submission = _submission(entrant, claim)
+        submission = _submission(row, claim)
         submissions[root / SUBMISSIONS / submission.place] = submission
         if brought:
             locks[root / SUBMITTED_LOCKS.name / brought.name] = brought.read_text(encoding="utf-8")
     ready = {name for each in submissions.values() for name in _names(each)}
     asked = {*strategies, *(Path(name).stem for name in scenarios)}
-    fatal = [why for entrant, why in refused if not ready or _names(entrant) & (asked - ready)]
+    fatal = [why for row, why in refused if not ready or _names(row) & (asked - ready)]
     if fatal:
         raise UserError("\n".join(fatal[:10]))
     for path, submission in submissions.items():
@@ -86,28 +86,28 @@ def submit(
 
 def _chosen(
     out: Path, strategies: Sequence[str], scenarios: Sequence[str], data: str | None
-) -> list[Entrant]:
-    entrants = entrants_of(read_results(out, cells=False))
-    if not entrants:
+) -> list[Row]:
+    rows = rows_from(read_results(out, cells=False))
+    if not rows:
         raise UserError(f"{out} has no finished runs. Use `cybercl run` first, or give --out.")
     for kind, names, name_of in (
         ("dataset", [data] if data else [], attrgetter("scenario.data")),
         ("scenario", scenarios, attrgetter("scenario.name")),
         ("strategy", strategies, attrgetter("strategy.name")),
     ):
-        present = {name_of(entrant) for entrant in entrants}
+        present = {name_of(row) for row in rows}
         if absent := set(names) - present:
             error = UserError.unknown(f"{kind} among the runs in {out}:", min(absent), present)
             raise UserError(f"{error} `cybercl run` makes the runs.")
-        entrants = [entrant for entrant in entrants if not names or name_of(entrant) in names]
-    return entrants
+        rows = [row for row in rows if not names or name_of(row) in names]
+    return rows
 
 
-def _check_ready(entrant: Entrant) -> None:
-    strategy = entrant.strategy
+def _check_ready(row: Row) -> None:
+    strategy = row.strategy
     if not strategy.package:
         raise UserError("is a class that nobody can install. `cybercl plugin new` packages one.")
-    if missing := sorted(set(range(SEEDS)) - set(entrant.seeds)):
+    if missing := sorted(set(range(SEEDS)) - set(row.seeds)):
         raise UserError(
             f"lacks seed {', '.join(map(str, missing))}. A submission needs the standard five "
             f"seeds: run it again with --seeds {SEEDS}."
@@ -136,46 +136,46 @@ def _lock_to_bring(scenario: ScenarioInfo, root: Path, beside: Sequence[Path]) -
     )
 
 
-def _submission(entrant: Entrant, claim: Claim) -> Submission:
-    strategy = entrant.strategy
+def _submission(row: Row, claim: Claim) -> Submission:
+    strategy = row.strategy
     trials = strategy.tuning_trials if claim.tuning_trials is None else claim.tuning_trials
-    kept = _kept_scores(entrant)
+    kept = _kept_scores(row)
     runs = [
-        run._asdict()
+        run.model_dump(include={"seed", "order", "seconds", "state_bytes"})
         | {"scores": {name: run.scores[name] for name in kept}, "tally": run.tally.model_dump()}
-        for run in entrant.runs
+        for run in row.runs
         if run.seed < SEEDS
     ]
     values = {
         "author": claim.author.strip(),
         "paper": claim.paper.strip(),
         "requirement": _requirement(strategy, claim.requirement),
-        "scenario": entrant.scenario.model_dump(),
+        "scenario": row.scenario.model_dump(),
         "strategy": strategy.model_dump() | {"tuning_trials": trials},
-        "environment": entrant.environment,
+        "environment": row.environment,
         "runs": runs,
     }
     try:
         submission = Submission.model_validate(values)
     except ValidationError as error:
-        raise UserError(f"{_title(entrant)} cannot be submitted. {explain(error)}.") from error
+        raise UserError(f"{_title(row)} cannot be submitted. {explain(error)}.") from error
     if len(submission.to_json().encode()) > MOST_BYTES:
-        raise UserError(f"{_title(entrant)} would take more than 5 MB. Use fewer --orders.")
+        raise UserError(f"{_title(row)} would take more than 5 MB. Use fewer --orders.")
     return submission
 
 
-def _kept_scores(entrant: Entrant) -> list[str]:
+def _kept_scores(row: Row) -> list[str]:
     """Final scores, and the main metrics' summaries, as far as a maintainer can compute them."""
-    rank_by = entrant.scenario.rank_by
-    owners = (ENGINE, entrant.strategy.package)
+    rank_by = row.scenario.rank_by
+    owners = (ENGINE, row.strategy.package)
     specs = [s for s in metric_specs() if registry.release_of(s)[0] in owners or s.name == rank_by]
     main = {rank_by, *(spec.name for spec in specs if spec.heading)}
     return [
         name
-        for name in entrant.runs[0].scores
+        for name in row.runs[0].scores
         if metric_of(name) in {spec.name for spec in specs}
         and (not is_summary(name) or name.rpartition(".")[0] in main)
-        and all(name in run.scores for run in entrant.runs)
+        and all(name in run.scores for run in row.runs)
     ]
 
 
@@ -212,9 +212,9 @@ def _check_free(path: Path, submission: Submission) -> None:
         )
 
 
-def _names(entry: Entrant | Submission) -> set[str]:
+def _names(entry: Row | Submission) -> set[str]:
     return {entry.strategy.name, entry.scenario.name}
 
 
-def _title(entrant: Entrant) -> str:
-    return f"{entrant.strategy.name} on {entrant.scenario.title}"
+def _title(row: Row) -> str:
+    return f"{row.strategy.name} on {row.scenario.title}"

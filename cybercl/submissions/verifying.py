@@ -7,11 +7,11 @@ from pathlib import Path
 
 from cybercl.errors import UserError
 from cybercl.progress import note, progress
-from cybercl.results import archive
-from cybercl.results.inspection import Case, Verdict, inspect
-from cybercl.results.installing import rerun_installed
-from cybercl.results.rerunning import missing_data, rerun
 from cybercl.scenarios.lock import Lock
+from cybercl.submissions import archive
+from cybercl.submissions.inspection import Case, Verdict, inspect
+from cybercl.submissions.installing import rerun_installed
+from cybercl.submissions.rerunning import missing_data, rerun
 from cybercl.workers.opening import open_workers
 
 

@@ -10,9 +10,9 @@ from pydantic import ConfigDict, Field, field_validator, model_validator
 
 from cybercl.errors import UserError
 from cybercl.registry import ENGINE, NAME
-from cybercl.results.entrants import Credit, Entrant, Run, orders_of
+from cybercl.results.rows import orders_of
 from cybercl.running.grid import SEEDS
-from cybercl.running.result import StrategyInfo, Tally, upgraded_tally
+from cybercl.running.result import Result, StrategyInfo, Tally, upgraded_tally
 from cybercl.scenarios.lock import ScenarioInfo
 from cybercl.storage import Model, Stored, digest
 
@@ -114,9 +114,10 @@ class Submission(Stored):
         variant = f".{digest(strategy.changed)[:8]}" if strategy.changed else ""
         return f"{scenario.name}.{scenario.data}{orders}/{strategy.name}{variant}.json"
 
-    def entrant(self, credit: Credit) -> Entrant:
-        runs = [Run(**dict(run)) for run in self.runs]
-        return Entrant(self.scenario, self.strategy, runs, self.environment, credit)
+    def results(self) -> list[Result]:
+        shared = self.model_dump(include={"environment"}) | {"key": "", "finished": 0, "cells": {}}
+        shared |= {"scenario": self.scenario, "strategy": self.strategy}
+        return [Result.model_construct(**shared, **dict(run)) for run in self.runs]
 
     def to_json(self) -> str:
         return _laid_out(self.model_dump(mode="json")) + "\n"

@@ -1,0 +1,1 @@
+"""Submitting results to the leaderboard, and verifying them."""
