@@ -59,11 +59,10 @@ def main(folder, budget="50"):
         ("script", script, float(script.output)),
         ("cybercl", ours, entry["metrics"]["f1"]["mean"]),
     ]:
-        ratio = script.seconds / done.seconds
         rows.append(
-            (title, f"{done.seconds:.1f}", f"{ratio:.2f}", f"{done.peak_mb:.0f}", f"{f1:.3f}")
+            (title, f"{done.seconds:.1f}", f"{script.seconds / done.seconds:.2f}", f"{f1:.3f}")
         )
-    table(f"android-{budget}", ["", "seconds", "script ÷ this", "peak (MB)", "F1"], rows)
+    table(f"android-{budget}", ["", "seconds", "script ÷ this", "F1"], rows)
 
 
 if __name__ == "__main__":
