@@ -11,7 +11,7 @@ from cybercl.authoring.subject import FEATURES, Subject, made_up, rows_inside, s
 from cybercl.contracts import Task
 from cybercl.errors import RunError, UserError
 from cybercl.parameters import resolve
-from cybercl.running.entries import rows_allowed
+from cybercl.running.entries import rows_declared
 from cybercl.specs import StrategySpec
 
 ROUNDING = 1e-4
@@ -106,12 +106,12 @@ def rows_kept(subject: Subject) -> None:
             learner.learn(task)
             saved = state(learner)
             kept = rows_inside(saved, np.concatenate([each.x for each in tasks[:seen]]))
-            allowed = rows_allowed(subject.spec, subject.parameters, sizes[:seen])
+            allowed = rows_declared(subject.spec, subject.parameters, sizes[:seen])
             _require(kept <= allowed, f"It holds {kept} training rows, and declares {allowed}.")
         return len(saved)
 
     # The runs differ in their middle task alone, and both fill the declared memory.
-    declared = rows_allowed(subject.spec, subject.parameters, [600] * 50)
+    declared = rows_declared(subject.spec, subject.parameters, [600] * 50)
     small = min(max(declared, 600), 10_000)
     growth = saved_after([3 * small] * 3) - saved_after([3 * small, small, 3 * small])
     per_row = growth / (2 * small)

@@ -11,6 +11,7 @@ from cybercl.errors import UserError
 from cybercl.running.learner import CHOICES, Choice
 from cybercl.running.result import StrategyInfo, Track
 from cybercl.running.settings import Signature, signatures
+from cybercl.scenarios.lock import Lock
 from cybercl.specs import StrategySpec
 from cybercl.storage import digest
 from cybercl.workers.jobs import Failure, Workers
@@ -46,21 +47,21 @@ class Entry:
     code: str
     """Changes whenever the code does, or a file or library that it uses."""
 
-    def info(self, task_sizes: Sequence[int], rows_kept: int = 0) -> StrategyInfo:
+    def info(self, lock: Lock, rows_kept: int = 0) -> StrategyInfo:
         """``rows_kept`` is what a run saw it keep, which counts if it is more than declared."""
-        spec, given = self.spec, sum(task_sizes)
-        rows = max(rows_allowed(spec, self.signature.parameters, task_sizes), min(rows_kept, given))
+        spec = self.spec
+        rows = max(rows_declared(spec, self.signature.parameters, lock.task_sizes), rows_kept)
         track: Track = "ranked"
         if spec.task_aware:
             track = "told-task"
-        elif spec.stored_rows == "all" or (spec.labels and rows >= given):
+        elif spec.stored_rows == "all" or lock.counts_as_all(rows):
             track = "keeps-all"
         choice = {CHOICE: self.choice} if self.choice else {}
         return StrategyInfo(
             name=spec.name,
             track=track,
             baseline=spec.baseline,
-            stored_rows=rows,
+            stored_rows=min(rows, sum(lock.task_sizes)),
             package=self.package,
             version=self.version,
             source_hash=self.source_hash,
@@ -111,7 +112,7 @@ def resolve_entries(
     return entries, failures
 
 
-def rows_allowed(
+def rows_declared(
     spec: StrategySpec, parameters: Mapping[str, Any], task_sizes: Sequence[int]
 ) -> int:
     """How many training rows the spec declares that the strategy keeps."""
@@ -122,7 +123,7 @@ def rows_allowed(
             f"{spec.name!r} declares stored_rows={spec.stored_rows!r}. It must be a number, "
             '"all", "task", or the name of a whole-numbered parameter.'
         )
-    return min(rows, sum(task_sizes))
+    return rows
 
 
 def _of_the_class(settings: Mapping[str, Any]) -> dict[str, Any]:

@@ -54,7 +54,7 @@ def run_grid(
     waiting: list[tuple[Lock, Run, Path]] = []
     for lock in locks:
         for run in _runs(lock, entries, metrics, seeds, orders, device, workers.in_process):
-            path = result_path(out, run.board, run.entry.info(lock.task_sizes), run.seed, run.order)
+            path = result_path(out, run.board, run.entry.info(lock), run.seed, run.order)
             result = _reusable(path, run)
             if predictions and not belong_to(predictions_path(path), result):
                 result = None
@@ -147,7 +147,7 @@ def _runs(
         if need := lock.refusal(entry.spec):
             absent.setdefault(need, {})[entry.spec.name] = None
             continue
-        info = entry.info(lock.task_sizes).model_dump()
+        info = entry.info(lock).model_dump()
         key = digest(rows, orders, entry.code, repr(entry.spec), info, versions(), device, debug)
         for seed, order in product(range(seeds), range(1, orders + 1) or [0]):
             runs.append(Run(board, protocol, entry, metrics, seed, order, device, key, debug=debug))
@@ -182,7 +182,7 @@ def _note_missing_metrics(reused: Sequence[Result], metrics: Mapping[MetricSpec,
 def _cost(lock: Lock, entry: Entry) -> int:
     """A guess at the time, for starting the longest runs first."""
     sizes = lock.task_sizes
-    rows = sum(sizes) + len(sizes) * entry.info(sizes).stored_rows
+    rows = sum(sizes) + len(sizes) * entry.info(lock).stored_rows
     return rows * len(lock.features)
 
 

@@ -61,7 +61,7 @@ def execute(frozen: Scenario, run: Run) -> tuple[Result, list[Columns]]:
 
     result = Result.model_construct(
         scenario=run.board,
-        strategy=entry.info(scenario.lock.task_sizes, learner.rows_kept),
+        strategy=entry.info(scenario.lock, learner.rows_kept),
         seed=run.seed,
         order=run.order,
         key=run.key,

@@ -17,6 +17,8 @@ from cybercl.storage import Model, Stored, digest
 
 SUBMITTED_LOCKS = Path("leaderboard", "locks")
 """Where, in a checkout, the first submission on a dataset leaves its lock for later ones."""
+STREAM_MEMORY = 10_000
+"""A stream may give so few labels that any memory holds them. One of this size is still ranked."""
 
 
 class ScenarioInfo(Model):
@@ -98,6 +100,12 @@ class Lock(Stored):
         if self.scenario.in_time:
             return self.scenario.tuning_periods > 0
         return self.plan.split == "fixed"
+
+    def counts_as_all(self, rows: int) -> bool:
+        """Whether a memory of so many rows is as good as keeping all past data."""
+        if self.scenario.max_state:  # Bytes decide there.
+            return False
+        return rows >= sum(self.task_sizes) and (rows > STREAM_MEMORY or not self.scenario.in_time)
 
     def refusal(self, spec: StrategySpec) -> str | None:
         """What the scenario needs that the strategy is not, if it may not enter."""

@@ -95,7 +95,7 @@ def _declaration_faults(case: Case) -> Iterator[str]:
         yield f"{scenario.data} is {'' if card.synthetic else 'not '}synthetic."
     if scenario.orders and lock.plan.split == "time":
         yield "A timeline has only one task order."
-    if strategy.track == "ranked" and strategy.stored_rows >= sum(lock.task_sizes):
+    if strategy.track == "ranked" and lock.counts_as_all(strategy.stored_rows):
         yield "A strategy that keeps all rows is not in the ranked track."
 
 

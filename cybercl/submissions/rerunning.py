@@ -67,14 +67,14 @@ def _entry(case: Case, workers: Workers) -> Entry | Verdict:
     try:
         # Giving only what differs from today's defaults spares those that JSON cannot spell.
         entry = _resolved(specs[0], claimed.changed, workers)
-        found = entry.info(case.lock.task_sizes).parameters
+        found = entry.info(case.lock).parameters
         moved = {k: v for k, v in claimed.parameters.items() if k not in found or found[k] != v}
         entry = _resolved(specs[0], claimed.changed | moved, workers) if moved else entry
     except UserError as error:
         return case.verdict("failed", str(error))
     if not case.lock.admits(entry.spec):
         return case.verdict("failed", f"{claimed.name} may not enter this scenario.")
-    true = entry.info(case.lock.task_sizes)
+    true = entry.info(case.lock)
     if true.changed != claimed.changed:
         case.remarks.append(f"These differ from today's defaults: {true.changed}.")
     names = ["track", "stored_rows", "baseline"]
@@ -96,10 +96,7 @@ def _resolved(spec: StrategySpec, values: dict[str, Any], workers: Workers) -> E
 
 def _run_board(entries: dict[Case, Entry], workers: Workers) -> dict[Case, Verdict]:
     first = next(iter(entries))
-    keys = {
-        case: digest(e.spec.name, e.info(case.lock.task_sizes).parameters)
-        for case, e in entries.items()
-    }
+    keys = {case: digest(e.spec.name, e.info(case.lock).parameters) for case, e in entries.items()}
     distinct = list({keys[case]: entry for case, entry in entries.items()}.values())
     with tempfile.TemporaryDirectory(prefix="cybercl-") as scratch:
         try:

@@ -26,9 +26,9 @@ def periods(
 ) -> Plan:
     """``warm_up`` is a number of periods, or the time at which it ends.
 
-    A period with fewer than ``min_rows`` rows joins the next. ``attack_share`` thins the attacks
-    after the warm-up to that share. ``whole_traffic`` says that benign rows were not sampled, so
-    that false alarms can be counted by the day.
+    A period with fewer than ``min_rows`` rows joins the next. ``attack_share`` thins the attacks to
+    that share. ``whole_traffic`` says that benign rows were not sampled, so that
+    false alarms can be counted by the day.
     """
     spans = _spans(source, length, warm_up, min_rows)
     starts = pl.Series([source.time[rows].min() for rows in spans], dtype=pl.Datetime("us"))
@@ -36,22 +36,24 @@ def periods(
     ends = [*starts[1:], max(source.time[spans[-1]].max().item(), starts[-1])]
     if ends[-1] == starts[-1]:
         ends[-1] = starts.dt.offset_by(length)[-1]
-    none = np.empty(0, np.int64)
-    pools = {"warm-up": Pool(train=spans[0], test=none)}
-    tasks = [TaskPlan(name="warm-up", train={"warm-up": "all"}, test={})]
-    kept = _thinned(source, spans[1:], attack_share) if attack_share else {}
-    for number, rows in enumerate(spans[1:], 1):
-        name = starts[number].strftime(_spelling(length))
+    kept = _thinned(source, spans, attack_share) if attack_share else {}
+    pools, tasks, none = {}, [], np.empty(0, np.int64)
+    for number, rows in enumerate(spans):
+        name = starts[number].strftime(_spelling(length)) if number else "warm-up"
+        members = {name: rows[source.label[rows] == 0] if attack_share else rows}
         takes: Takes = {name: "all"}
-        pools[name] = Pool(train=none, test=rows[source.label[rows] == 0] if attack_share else rows)
         for code, count in kept.get(number, {}).items():
             attack = f"{name}: {source.labels[code]}"
-            pools[attack] = Pool(train=none, test=rows[source.label[rows] == code])
-            takes[attack] = count
-        days = (ends[number] - starts[number]).total_seconds() / 86_400
-        tasks.append(
-            TaskPlan(name=name, train={}, test=takes, days=days if whole_traffic else None)
-        )
+            members[attack], takes[attack] = rows[source.label[rows] == code], count
+        if number:
+            pools |= {pool: Pool(train=none, test=own) for pool, own in members.items()}
+            days = (ends[number] - starts[number]).total_seconds() / 86_400
+            tasks.append(
+                TaskPlan(name=name, train={}, test=takes, days=days if whole_traffic else None)
+            )
+        else:
+            pools |= {pool: Pool(train=own, test=none) for pool, own in members.items()}
+            tasks.append(TaskPlan(name=name, train=takes, test={}))
     notes = [f"Attacks are thinned to at most {attack_share:.0%} of rows."] if attack_share else []
     return Plan(tasks=tasks, pools=pools, split="time", notes=notes)
 
@@ -90,7 +92,7 @@ def _thinned(source: Source, spans: list[Integers], share: float) -> dict[int, d
     for served, code in enumerate(smallest_first.tolist()):
         rows = min(int(totals[code]), room // (len(smallest_first) - served))
         room -= rows
-        weights = {n: Fraction(int(count)) for n, count in enumerate(counts[:, code], 1) if count}
+        weights = {n: Fraction(int(count)) for n, count in enumerate(counts[:, code]) if count}
         for number, count in apportion(rows, weights).items():
             kept.setdefault(number, {})[code] = count
     return kept
