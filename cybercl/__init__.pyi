@@ -1,4 +1,6 @@
 from .api.leaderboard import leaderboard as leaderboard
+from .api.predictions import load_predictions as load_predictions
+from .api.predictions import worst_mistakes as worst_mistakes
 from .api.run import run as run
 from .api.shift import shift_maps as shift_maps
 from .api.tune import tune as tune

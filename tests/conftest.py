@@ -15,6 +15,14 @@ from cybercl.cli.main import main
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
 
+FETCHED = [
+    "cic-ids2018-sample",
+    "ctu-13",
+    "android-apigraph",
+    "netflow-v2-sample",
+    "cic-ids2017-sample",
+]
+
 
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
@@ -54,7 +62,7 @@ def _real_home(real_data, tmp_path_factory):
     folder = tmp_path_factory.mktemp("real")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("CYBERCL_HOME", str(folder))
-        for name in ("cic-ids2018-sample", "ctu-13"):
+        for name in FETCHED:
             cybercl.fetch_data(name, folder=real_data)
         name = "cic-ids2018-infiltration"
         cybercl.import_data(name, (real_data / name).glob("*.gz"))

@@ -7,7 +7,7 @@ import pytest
 from sklearn.preprocessing import StandardScaler
 
 import cybercl
-from cybercl.scenarios.loading import choose
+from cybercl.scenarios.loading import choose, source_of
 from cybercl.scenarios.lock import lock_path
 from cybercl.scenarios.recipe import find_recipe, recipes
 from lookalikes import argus_capture, cic_files
@@ -38,6 +38,11 @@ def test_a_shipped_lock_replays_and_no_vector_is_on_both_sides(name, data, stock
     file, _ = choose(name, data)
     assert lock_path(file, data).parent == file.path.parent
     frozen = cybercl.load_scenario(name, data)
+    if frozen.info.in_time:
+        # A stream has no sides. Its periods must not share a source row, unless they are drawn.
+        rows = np.concatenate([frozen.rows(task).positions for task in range(len(frozen))])
+        assert frozen.lock.plan.split == "fixed" or len(np.unique(rows)) == len(rows)
+        return
     for seed in (0, 4):
         scenario = frozen.draw(seed)
         shared = vectors(scenario.train) & vectors(scenario.test)
@@ -158,3 +163,23 @@ def test_the_best_dataset_present_is_taken_and_named_first(cli, request):
     )
     request.getfixturevalue("real_store")
     assert cli("scenario", "show", "dos-10").stderr.startswith("dos-10 on cic-ids2018-sample\n")
+
+
+def test_the_android_stream_is_the_published_one(real_store, real_data):
+    scenario = cybercl.load_scenario("android-50")
+    scored = list(scenario.scored_rows())
+    assert len(scored) == 66 and scenario.info.tasks[scored[0].task] == "2013-07"
+    month = np.load(real_data / "android-apigraph" / "2018-12_selected.npz")
+    theirs = np.c_[month["X_train"], month["y_train"] > 0].astype(np.float32)
+    ours = np.c_[scored[-1].x, scored[-1].y].astype(np.float32)
+    assert Counter(map(bytes, ours)) == Counter(map(bytes, theirs))
+    assert len(scenario.for_tuning()) == 7
+
+
+def test_the_week_is_in_time_order_with_a_tenth_of_attacks(real_store):
+    scenario = cybercl.load_scenario("week-labels")
+    times = source_of(*choose("week-labels")).time
+    periods = [scenario.rows(task) for task in range(len(scenario))]
+    spans = [times[scenario.store.rows[rows.positions]] for rows in periods]
+    assert all(a.max() < b.min() for a, b in itertools.pairwise(spans))
+    assert np.concatenate([rows.y for rows in periods]).mean() == pytest.approx(0.1, abs=0.001)
