@@ -11,11 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from cybercl_kernel.levels import Levels, is_binary
+from cybercl_kernel.levels import ONE, Levels, is_binary
 
 Matrix = NDArray[np.float32]
 
-BLOCK = 64
+BLOCK = 96
 """Rows handled at once: few enough for their similarities to stay in the processor's cache."""
 
 SUMMABLE = 256
@@ -33,7 +33,7 @@ def similarity(a: Levels, b: Levels, decay: float) -> Matrix:
 def similarity_blocks(a: Levels, b: Levels, decay: float) -> Iterator[tuple[slice, Matrix]]:
     """The same matrix a few rows at a time, for callers that need not hold it whole."""
     # The extra half level makes two empty rows alike, and not undefined.
-    size_a, size_b = (np.abs(each).sum(axis=1, dtype=np.float32) + 0.5 for each in (a, b))
+    size_a, size_b = (_totals(np.abs(each)) + 0.5 for each in (a, b))
     overlaps = _bit_overlaps if is_binary(a) and is_binary(b) else _level_overlaps
     for rows, overlap in overlaps(a, b):
         overlap += 0.5
@@ -45,18 +45,25 @@ def similarity_blocks(a: Levels, b: Levels, decay: float) -> Iterator[tuple[slic
         yield rows, np.exp(overlap, out=overlap)
 
 
+def _totals(rows: Levels) -> Matrix:
+    totals: Matrix = rows.sum(axis=1, dtype=np.int32).astype(np.float32)
+    return totals
+
+
 def _bit_overlaps(a: Levels, b: Levels) -> Iterator[tuple[slice, Matrix]]:
     row, feature = np.divmod(np.flatnonzero(a != 0), a.shape[1])
-    ones = csr_array((np.ones(len(row), np.float32), (row, feature)), shape=a.shape)
-    columns = np.ascontiguousarray(b.T).astype(np.float32)
+    # The narrowest type that holds any overlap is the quickest.
+    kind = np.min_scalar_type(ONE * a.shape[1])
+    ones = csr_array((np.ones(len(row), kind), (row, feature)), shape=a.shape)
+    columns = np.ascontiguousarray(b.T, kind)
     for start in range(0, len(a), BLOCK):
         rows = slice(start, start + BLOCK)
-        yield rows, ones[rows] @ columns
+        yield rows, (ones[rows] @ columns).astype(np.float32)
 
 
 def _level_overlaps(a: Levels, b: Levels) -> Iterator[tuple[slice, Matrix]]:
     # With signs, the overlap is Σ min(a, b) less each row's sum of negative levels.
-    below_a, below_b = (np.minimum(each, 0).sum(axis=1, dtype=np.float32) for each in (a, b))
+    below_a, below_b = (_totals(np.minimum(each, 0)) for each in (a, b))
     columns = np.ascontiguousarray(b.T, np.int16)
     for start in range(0, len(a), BLOCK):
         rows = slice(start, start + BLOCK)

@@ -7,6 +7,9 @@ from cybercl import Features, Integers
 
 Levels = NDArray[np.int8]
 
+ONE = 35
+"""The level of the value 1."""
+
 
 def to_levels(x: Features) -> Levels:
     """Steps of 0.02 near 0 and of 4% further out, which end at ±50.
@@ -14,12 +17,10 @@ def to_levels(x: Features) -> Levels:
     A later task can lie far outside the range on which features were standardised. On this scale
     its rows still differ, and no one feature decides their distance.
     """
-    steps = 24 * np.arcsinh(2 * x.clip(-50, 50))
-    levels: Levels = np.rint(steps, out=steps).astype(np.int8)
+    levels: Levels = (x == 1).view(np.int8) * ONE
+    if np.count_nonzero(levels) < np.count_nonzero(x != 0):
+        levels = np.rint(24 * np.arcsinh(2 * x.clip(-50, 50))).astype(np.int8)
     return levels
-
-
-ONE = int(to_levels(np.ones(1, np.float32))[0])
 
 
 def is_binary(rows: Levels) -> bool:

@@ -1,13 +1,12 @@
 """A support vector machine with a squared hinge loss, refitted from its last solution.
 
 Each output f = Σ coefficient_i k(row_i, ·) minimises ‖f‖² + Σ max(0, 1 − sign_i f(row_i))² /
-ridge_i. That is ridge regression on the rows inside the margin alone, so Newton's method guesses
-those rows, solves, and guesses again (Chapelle, "Training a support vector machine in the
-primal", 2007).
+ridge_i. Its dual is solved one coefficient at a time, the furthest from its optimum first, so a
+few new rows cost few steps.
 """
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
+from scipy.linalg.blas import isamax, saxpy
 
 from cybercl_kernel.kernel import Matrix, similarity, similarity_blocks
 from cybercl_kernel.levels import Levels
@@ -15,8 +14,12 @@ from cybercl_kernel.levels import Levels
 TOLERANCE = 0.05
 """A row may lie so far inside the margin and still be left out of the support."""
 
-STEPS = 20
-"""A bound on both loops, as Newton's method without a line search may cycle."""
+ROUNDS = 20
+STEPS_A_ROW = 200
+"""Bounds on the work. Only near-equal rows with opposite labels come close to them."""
+
+OVERSHOOT = 1.5
+"""Lengthens each step. Below 2, that still descends (successive over-relaxation)."""
 
 NEWCOMERS = 500
 """The least number of rows from outside the support that a round may try."""
@@ -40,10 +43,10 @@ def fit(
     the first rows, and later ones are those that the last round left inside the margin.
     """
     coefficients, margins = start.copy(), np.zeros(len(rows), np.float32)
-    for _ in range(STEPS):
+    for _ in range(ROUNDS):
         working = np.count_nonzero(coefficients, axis=1) > 0
         others = np.flatnonzero(~working)
-        inside = margins[others] < 1
+        inside = margins[others] < 1 - TOLERANCE
         # Taking the worst first would fill a round with outliers, so those inside keep their order.
         others = others[np.argsort(np.where(inside, 0, margins[others]), kind="stable")]
         wanted = min(np.count_nonzero(inside), np.count_nonzero(working) // 2)
@@ -51,7 +54,7 @@ def fit(
         gram = similarity(rows[working], rows[working], decay)
         for output, sign in enumerate(signs[working].T):
             guess = coefficients[working, output]
-            coefficients[working, output] = _newton(gram, sign, ridges[working], guess)
+            coefficients[working, output] = _descend(gram, sign, ridges[working], guess)
         values = np.empty_like(signs)
         values[working] = gram @ coefficients[working]
         values[~working] = outputs(rows[~working], rows, coefficients, decay)
@@ -61,18 +64,22 @@ def fit(
     return coefficients, margins
 
 
-def _newton(gram: Matrix, signs: Matrix, ridges: Matrix, coefficients: Matrix) -> Matrix:
-    for _ in range(STEPS):
-        margins = signs * (gram @ coefficients)
-        inside = np.maximum(1 - margins, 0)
-        # At the optimum, sign × coefficient × ridge is how far a row lies inside the margin.
-        pull = signs * coefficients * ridges
-        if np.abs(np.where(pull < 0, pull / ridges, pull - inside)).max() < TOLERANCE:
+def _descend(gram: Matrix, signs: Matrix, ridges: Matrix, start: Matrix) -> Matrix:
+    """Brings (gram + ridges) @ coefficients towards the signs, never against a row's sign."""
+    coefficients = start.copy()
+    residuals = signs - gram @ coefficients - ridges * coefficients
+    # How far each coefficient may still fall and rise.
+    fall = np.where(signs > 0, -coefficients, -np.inf)
+    rise = np.where(signs > 0, np.inf, -coefficients)
+    for _ in range(STEPS_A_ROW * len(signs)):
+        wanted = np.minimum(np.maximum(residuals, fall), rise)
+        row = isamax(wanted)
+        if abs(wanted[row]) < TOLERANCE / 2:
             break
-        support = np.flatnonzero(np.where(pull == 0, inside > 0, pull > 0))
-        system = gram[support].take(support, axis=1)
-        system[np.diag_indices(len(support))] += ridges[support]
-        factor = cho_factor(system.T, lower=True, overwrite_a=True, check_finite=False)
-        coefficients = np.zeros_like(coefficients)
-        coefficients[support] = cho_solve(factor, signs[support], check_finite=False)
+        step = min(max(OVERSHOOT * residuals[row] / (1 + ridges[row]), fall[row]), rise[row])
+        coefficients[row] += step
+        fall[row] -= step
+        rise[row] -= step
+        residuals = saxpy(gram[row], residuals, a=-step)
+        residuals[row] -= step * ridges[row]
     return coefficients

@@ -21,14 +21,11 @@ SLICE = 5000
 OVERHEAD = 2000
 """Bytes allowed for the part of the pickled strategy that does not grow with rows or classes."""
 
-MOST_COPIES = 400
-"""Copies are counted up to here, which keeps each ridge large enough for single precision."""
-
 CANDIDATES = 600
 """The most doubtful rows among which labels are chosen, unless the budget calls for more."""
 
 LABEL_DOUBT = 0.1
-"""A row seen n times covers n / (n + this) of itself, so a common one can be asked about again."""
+"""A row with n votes covers n / (n + this) of itself, so a common one can be asked about again."""
 
 
 class KernelMemory:
@@ -40,7 +37,7 @@ class KernelMemory:
         *,
         memory: Annotated[int, Field(ge=1)] = 10_000,
         decay: Annotated[float, Field(gt=0, le=50), Tune(0.5, 1.5, log=True)] = 1.0,
-        ridge: Annotated[float, Field(ge=0.005), Tune(0.01, 0.05, log=True)] = 0.02,
+        ridge: Annotated[float, Field(gt=0), Tune(0.01, 0.05, log=True)] = 0.02,
         lean: Annotated[float, Field(ge=-1, le=1), Tune(0.05, 0.2)] = 0.1,
         doubt: Annotated[float, Field(ge=0.05), Tune(0.3, 0.6)] = 0.45,
     ) -> None:
@@ -52,7 +49,7 @@ class KernelMemory:
         self.targets = np.arange(1 if setup.n_classes == 2 else 0, setup.n_classes, dtype=np.uint16)
         self.packed = pack(np.zeros((0, setup.n_features), np.int8))
         self.labels = np.zeros(0, np.uint16)
-        self.copies = np.zeros(0, np.uint16)
+        self.votes = np.zeros(0, np.uint32)
         self.coefficients: Matrix = np.zeros((0, len(self.targets)), np.float32)
 
     @property
@@ -62,20 +59,20 @@ class KernelMemory:
     def learn(self, task: Task) -> None:
         self.seen[task.y] = True
         rows = to_levels(task.x)
-        last, copies = _merge(rows, task.y, np.ones_like(task.y))
+        last, labels, votes = _vote(rows, task.y, np.ones_like(task.y))
         for start in range(0, len(last), SLICE):
             some = slice(start, start + SLICE)
-            self._add(rows[last[some]], task.y[last[some]], copies[some])
+            self._add(rows[last[some]], labels[some], votes[some])
 
-    def _add(self, rows: Levels, labels: Integers, copies: Integers) -> None:
+    def _add(self, rows: Levels, labels: Integers, votes: Integers) -> None:
         # New rows go first, to be tried first. One that is already kept keeps its coefficients.
         start = np.zeros((len(rows), len(self.targets)), np.float32)
         start = np.concatenate([start, self.coefficients])
         rows = np.concatenate([rows, self.rows])
         labels = np.concatenate([labels, self.labels])
-        last, copies = _merge(rows, labels, np.concatenate([copies, self.copies]))
-        rows, labels = rows[last], labels[last]
-        coefficients, margins = self._fit(rows, labels, copies, start[last])
+        last, labels, votes = _vote(rows, labels, np.concatenate([votes, self.votes]))
+        rows = rows[last]
+        coefficients, margins = self._fit(rows, labels, votes, start[last])
 
         room = self._room(pack(rows).shape[1])
         support = coefficients.any(axis=1)
@@ -84,17 +81,17 @@ class KernelMemory:
             # The rows deepest inside the margin are the noisiest, so these are drawn at random.
             kept = self.rng.permutation(np.flatnonzero(support))[:room]
             coefficients[kept], _ = self._fit(
-                rows[kept], labels[kept], copies[kept], np.zeros_like(coefficients[kept])
+                rows[kept], labels[kept], votes[kept], np.zeros_like(coefficients[kept])
             )
         self.packed, self.coefficients = pack(rows[kept]), coefficients[kept]
-        self.labels, self.copies = labels[kept].astype(np.uint16), copies[kept].astype(np.uint16)
+        self.labels, self.votes = labels[kept].astype(np.uint16), votes[kept].astype(np.uint32)
 
     def _fit(
-        self, rows: Levels, labels: Integers, copies: Integers, start: Matrix
+        self, rows: Levels, labels: Integers, votes: Integers, start: Matrix
     ) -> tuple[Matrix, Matrix]:
         signs = np.where(labels[:, None] == self.targets, 1, -1).astype(np.float32)
-        # Copies of a row are seldom independent, so n of them count as √n.
-        ridges = (self.ridge / np.sqrt(copies)).astype(np.float32)
+        # Copies of a row are seldom independent, so n votes count as √n. A tie counts for little.
+        ridges = (self.ridge / np.sqrt(votes + 0.001)).astype(np.float32)
         return machine.fit(rows, signs, ridges, start, self.decay)
 
     def _room(self, width: int) -> int:
@@ -103,7 +100,7 @@ class KernelMemory:
         if limit is None:
             return self.memory
         fixed = OVERHEAD + self.seen.nbytes + self.targets.nbytes
-        row = width + self.labels.itemsize + self.copies.itemsize + 4 * len(self.targets)
+        row = width + self.labels.itemsize + self.votes.itemsize + 4 * len(self.targets)
         if limit < fixed + row:
             raise UserError(f"kernel-memory needs a max_state of {fixed + row:,} bytes or more.")
         return min(self.memory, (limit - fixed) // row)
@@ -130,19 +127,21 @@ class KernelMemory:
         weights = np.bincount(which).astype(np.float32) * np.exp((second - best) / (2 * self.doubt))
         doubtful = np.argsort(-weights, kind="stable")[: max(CANDIDATES, 3 * budget)]
         rows = rows[doubtful]
-        trust = (self.copies / (self.copies + LABEL_DOUBT)).astype(np.float32)
-        covered = np.empty(len(rows), np.float32)
-        for some, block in similarity_blocks(rows, self.rows, self.decay):
-            covered[some] = (block * trust).max(axis=1, initial=0)
+        trust = (self.votes / (self.votes + LABEL_DOUBT)).astype(np.float32)
+        covered = np.zeros(len(rows), np.float32)
+        for some, block in similarity_blocks(self.rows, rows, self.decay):
+            covered = np.maximum(covered, (block * trust[some, None]).max(axis=0, initial=0))
         picks = greedy_cover(similarity(rows, rows, self.decay), weights[doubtful], covered, budget)
         return first[doubtful[picks]]
 
 
-def _merge(rows: Levels, labels: Integers, copies: Integers) -> tuple[Integers, Integers]:
-    """The last position of each distinct labelled row, ascending, and its copies in all."""
-    _, vector = distinct(rows)
-    pairs = vector * (labels.max(initial=0) + 1) + labels
-    _, from_end, which = np.unique(pairs[::-1], return_index=True, return_inverse=True)
-    order = np.argsort(-from_end)
-    totals = np.bincount(which, copies[::-1]).clip(max=MOST_COPIES).astype(np.int64)
-    return len(rows) - 1 - from_end[order], totals[order]
+def _vote(rows: Levels, labels: Integers, votes: Integers) -> tuple[Integers, Integers, Integers]:
+    """Each distinct row's last position, commonest label, and that label's lead over the next."""
+    _, which = distinct(rows)
+    last = np.zeros(which.max(initial=-1) + 1, np.int64)
+    np.maximum.at(last, which, np.arange(len(rows)))
+    tally = np.zeros((len(last), labels.max(initial=1) + 1), np.int64)
+    np.add.at(tally, (which, labels), votes)
+    tally = tally[np.argsort(last)]
+    second, best = np.sort(tally, axis=1)[:, -2:].T
+    return np.sort(last), tally.argmax(axis=1), best - second

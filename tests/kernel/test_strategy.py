@@ -10,7 +10,7 @@ import pytest
 
 import cybercl
 from cybercl import Setup, Task
-from cybercl_kernel import strategy
+from cybercl_kernel import machine, strategy
 from cybercl_kernel.strategy import KernelMemory
 
 FEATURES = 40
@@ -60,10 +60,11 @@ def test_with_room_for_every_row_tasks_and_slices_end_as_one_fit(monkeypatch):
     x, _ = around([0], 600)
     y = (x[:, 0] > np.median(x[:, 0])).astype(np.int64)
     unseen, _ = around([0], 100, draw=1)
+    monkeypatch.setattr(machine, "TOLERANCE", 1e-3)
     joint = taught([(x, y)]).predict(unseen, None)
     monkeypatch.setattr(strategy, "SLICE", 130)
     in_turn = taught([(x[:300], y[:300]), (x[300:], y[300:])]).predict(unseen, None)
-    assert in_turn == pytest.approx(joint, abs=0.05)
+    assert in_turn == pytest.approx(joint, abs=0.01)
 
 
 @pytest.mark.parametrize("classes", [2, 20])
