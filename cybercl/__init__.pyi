@@ -65,3 +65,7 @@ from .specs import Tune as Tune
 from .storage import Model as Model
 
 __version__: str
+from .data.json_lines import JsonLines as JsonLines
+from .data.labels import respell as respell
+from .data.numbers import is_placeholder as is_placeholder
+from .data.rows import Rows as Rows

@@ -190,3 +190,81 @@ def card_for(name, files, folder, reader="cicflowmeter", address="", editions=No
     card.parent.mkdir(parents=True, exist_ok=True)
     card.write_text("\n".join(lines))
     return card
+
+
+def zeek_flows(count, seed=0):
+    """Connections over four days from 14 March 2024, under the names of Zeek's conn.log."""
+    rng = np.random.default_rng(seed)
+
+    def pick(values):
+        return pl.Series(values).gather(rng.integers(0, len(values), count))
+
+    def amounts(mean):
+        return rng.lognormal(mean, 1.5, count).astype(int)
+
+    def unless_unset(values):
+        return pl.Series(values).scatter(unset, None)
+
+    inside = [f"10.0.{a}.{b}" for a in range(20) for b in range(1, 200)]
+    outside = [".".join(map(str, each)) for each in rng.integers(11, 224, (20_000, 4))]
+    outside += [f"2001:db8::{n:x}" for n in range(1, 2000)]
+    histories = ["".join(rng.choice(list("SshADadFfRrTt"), rng.integers(1, 9))) for _ in range(999)]
+    unset = np.flatnonzero(rng.random(count) < 0.2)
+    flows = {
+        "ts": (1_710_374_400 + np.sort(rng.random(count)) * 4 * 86_400).round(6),
+        "uid": "C" + pl.Series(rng.integers(10**16, 10**17, count)).cast(pl.String),
+        "id.orig_h": pick(inside),
+        "id.orig_p": rng.integers(32_768, 61_000, count),
+        "id.resp_h": pick(outside),
+        "id.resp_p": pick([53, 80, 443, 443, 22, 8080]),
+        "proto": pick(["tcp", "tcp", "udp"]),
+        "service": pick(["dns", "http", "ssl", "quic,ssl", None]),
+        "duration": unless_unset(rng.lognormal(-1, 2, count).round(6)),
+        "orig_bytes": unless_unset(amounts(6)),
+        "resp_bytes": unless_unset(amounts(7)),
+        "conn_state": pick(["SF", "SF", "S0", "REJ", "RSTO", "OTH"]),
+        "local_orig": pick([True, False]),
+        "local_resp": pick([True, False]),
+        "missed_bytes": np.zeros(count, int),
+        "history": pick(histories),
+        "orig_pkts": amounts(2),
+        "orig_ip_bytes": amounts(6),
+        "resp_pkts": amounts(2),
+        "resp_ip_bytes": amounts(7),
+        "tunnel_parents": pick([None]).cast(pl.String),
+    }
+    return pl.DataFrame(flows)
+
+
+def zeek_log(path, flows):
+    """Adds the flows to a log: JSON lines if its name ends in .json, and else tab-separated."""
+    with path.open("ab") as file:
+        if path.suffix == ".json":  # Zeek leaves out the fields that are not set.
+            lines = flows.select(pl.struct(pl.all()).struct.json_encode()).to_series()
+            lines = lines.str.replace_all(r',"\w+":null', "")
+            lines.to_frame().write_csv(file, include_header=False, quote_style="never")
+            return path
+        if not file.tell():
+            fields = "\t".join(flows.columns)
+            file.write(f"#separator \\x09\n#unset_field\t-\n#fields\t{fields}\n".encode())
+        flows = flows.with_columns(pl.col(pl.Boolean).replace_strict({True: "T", False: "F"}))
+        flows.write_csv(
+            file, include_header=False, separator="\t", null_value="-", float_precision=6
+        )
+    return path
+
+
+def eve(kind, flow, **more):
+    """A record of Suricata's, on the flow with this number."""
+    start = f"2024-03-14T10:00:{flow:02}"
+    sizes = {f"{of}_to{side}": 9 for of in ("pkts", "bytes") for side in ("server", "client")}
+    times = {"start": f"{start}.000000+0100", "end": f"{start}.250000+0100", "age": 0}
+    return {
+        "timestamp": "2024-03-14T10:05:00.000000+0100",
+        "flow_id": 2**50 + flow,
+        "event_type": kind,
+        **{"src_ip": "10.0.0.1", "src_port": 5, "dest_ip": "10.0.0.2", "dest_port": 80},
+        "proto": "TCP",
+        "flow": sizes | times | {"state": "closed", "reason": "timeout", "alerted": False},
+        **more,
+    }

@@ -1,7 +1,7 @@
 """``cybercl data``: list, fetch, import and audit datasets."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option, Typer
 
@@ -50,7 +50,9 @@ def fetch(
     ] = None,
     folder: Annotated[
         Path | None,
-        Option("--from", metavar="DIR", help="Take the files, plain or .gz, from under a folder."),
+        Option(
+            "--from", metavar="DIR", help="Take the files, plain or packed, from under a folder."
+        ),
     ] = None,
     as_json: Json = False,
 ) -> None:
@@ -71,26 +73,45 @@ def fetch(
 @app.command("import")
 def import_(
     name: Annotated[str, Argument(help="What to call the dataset.")],
-    files: Annotated[list[Path], Argument(help="CSV, TSV or Parquet; plain, gzip or zip.")],
-    reader: Annotated[str | None, Option(help="The format. Default: chosen by the header.")] = None,
+    files: Annotated[list[Path], Argument(help="Tables or sensors' logs; plain or compressed.")],
+    reader: Annotated[
+        str | None, Option(help="The format. Default: chosen by the content.")
+    ] = None,
     label: Annotated[str | None, Option(metavar="COLUMN", help="The column of labels.")] = None,
     benign: Annotated[
         list[str] | None,
         Option(metavar="VALUE", help="A harmless label. Repeatable. Default: benign, normal, 0."),
+    ] = None,
+    rules: Annotated[
+        Path | None, Option(metavar="FILE", help="Label rows by address, port and time (TOML).")
+    ] = None,
+    alerts: Annotated[
+        list[Path] | None,
+        Option(metavar="FILE", help="Label the flows that an eve.json alerts on. Repeatable."),
+    ] = None,
+    label_from: Annotated[
+        str | None, Option(metavar="name|folder", help="Label rows by their file's name or folder.")
+    ] = None,
+    rename: Annotated[
+        list[str] | None,
+        Option(metavar="OLD=NEW", help="Rename a label, or merge it into another. Repeatable."),
+    ] = None,
+    columns: Annotated[
+        str | None, Option(metavar="a,b,c", help="The column names of files without a header.")
     ] = None,
     encoding: Annotated[str | None, Option(help="Such as cp1252. Default: UTF-8.")] = None,
     settings: Settings = None,
     replace: Annotated[bool, Option("--replace", help="Replace a dataset of this name.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Store your own labelled files as a dataset.
+    """Store your own files as a dataset.
 
     Keys for --set:
       decimal=,         or . where a file leaves it open
       dates=day-first   or month-first, likewise
-      keep=a,b          table: columns that are features, whatever they seem
-      text=a,b          table: columns to read as text
-      ignore=a,b        table: columns to leave out
+      keep=a,b          columns that are features, whatever they seem
+      text=a,b          columns to read as text
+      ignore=a,b        columns to leave out
       attempted=benign  cicflowmeter: or attack, or drop
     """
     from cybercl.data import terminal
@@ -99,11 +120,22 @@ def import_(
     from cybercl.parameters import parse_settings
 
     given = parse_settings(settings or []) | ({"encoding": encoding} if encoding else {})
-    if own := given.keys() & {"name", "files", "reader", "label", "benign", "replace"}:
+    if wrong := [pair for pair in rename or [] if not pair.partition("=")[2].strip()]:
+        raise UserError(f"--rename takes OLD=NEW, such as portscan=scan, and got {wrong[0]!r}.")
+    options: dict[str, Any] = {
+        "reader": reader,
+        "label": label,
+        "benign": benign or (),
+        "label_from": label_from,
+        "rules": rules,
+        "alerts": alerts or (),
+        "rename": dict(pair.split("=", 1) for pair in rename or []),
+        "columns": columns or (),
+        "replace": replace,
+    }
+    if own := given.keys() & {"name", "files", *options}:
         raise UserError(f"{min(own)!r} is not given with --set. See cybercl data import --help.")
-    dataset = import_data(
-        name, files, reader=reader, label=label, benign=benign or (), replace=replace, **given
-    )
+    dataset = import_data(name, files, **options, **given)
     if as_json:
         print_json(dataset.model_dump())
     else:

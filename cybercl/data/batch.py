@@ -26,13 +26,15 @@ class Batch:
     """The file's first rows as text, under the stored names, for what holds of a whole file."""
     dropped: Counter[str] = field(default_factory=Counter)
     repaired: Counter[str] = field(default_factory=Counter)
+    notes: list[str] = field(default_factory=list)
+    """What the user should know of how the file was read."""
 
-    def drop(self, where: pl.Expr, why: str) -> None:
+    def drop(self, where: pl.Expr | pl.Series, why: str) -> None:
         if (found := self._find(where)).any():
             self.dropped[why] += int(found.sum())
             self.rows = self.rows.filter(~found)
 
-    def repair(self, where: pl.Expr, why: str) -> None:
+    def repair(self, where: pl.Expr | pl.Series, why: str) -> None:
         """Counts rows as repaired. The caller changes their values in ``rows``."""
         if (found := self._find(where)).any():
             self.repaired[why] += int(found.sum())

@@ -1,7 +1,7 @@
 """Streams one file into one Parquet part."""
 
 from collections import Counter, deque
-from collections.abc import Callable, Generator, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass, field
@@ -16,12 +16,13 @@ from polars.io.plugins import register_io_source
 
 from cybercl.data.batch import LABEL, LINE, REPAIRED, Batch
 from cybercl.data.flags import pack
-from cybercl.data.labels import Labels, respell, tidy
-from cybercl.data.numbers import Numbers
+from cybercl.data.labelling import Labelling
+from cybercl.data.labels import respell, tidy
+from cybercl.data.numbers import Numbers, is_placeholder
 from cybercl.data.reader import Reader
-from cybercl.data.rows import Rows
+from cybercl.data.rows import Rows, Types
 from cybercl.data.store import Column
-from cybercl.data.times import Times
+from cybercl.data.times import Times, in_seconds
 from cybercl.errors import UserError
 from cybercl.progress import progress
 
@@ -47,9 +48,18 @@ class Account:
     """What became of a file's rows."""
 
     labels: Counter[str] = field(default_factory=Counter)
+    labelled: Counter[str] = field(default_factory=Counter)
     dropped: Counter[str] = field(default_factory=Counter)
     repaired: Counter[str] = field(default_factory=Counter)
     repaired_rows: int = 0
+    notes: dict[str, None] = field(default_factory=dict)
+
+
+class WrongGuessError(Exception):
+    """A column whose first rows held only placeholders has more in it further down."""
+
+    def __init__(self, undecided: Sequence[str]) -> None:
+        self.undecided = undecided
 
 
 class Conversion:
@@ -61,11 +71,18 @@ class Conversion:
         columns: Mapping[str, Column],
         reader: Reader,
         form: Form,
-        labels: Labels,
+        labelling: Labelling,
         categories: dict[str, set[str]],
     ) -> None:
         self.rows, self.columns, self.reader = rows, columns, reader
-        self.labels, self.categories, self.account = labels, categories, Account()
+        self.labelling, self.categories, self.account = labelling, categories, Account()
+        self.needed = labelling.needed(list(columns.values()), rows.file)
+        self.optional = {
+            name
+            for name, column in columns.items()
+            if column.role == "identifier" and column.name not in self.needed.values()
+        }
+        self.label = next((name for name, c in columns.items() if c.kind == "label"), None)
         self.numbers = Numbers(form.decimal or rows.decimal, rows.separator)
         self.numeric = {
             name: pl.Float32 if column.role == "feature" and not column.precise else pl.Float64
@@ -73,31 +90,33 @@ class Conversion:
             if column.kind == "number"
         }
         self.times = {
-            name: Times(form.dates, column.day_first)
+            name: Times(form.dates, column.day_first, name in self.optional)
             for name, column in columns.items()
             if column.kind == "time"
         }
         features = [column for column in columns.values() if column.role == "feature"]
         self.measures = [column.name for column in features if column.kind == "number"]
         self.flags = [column.name for column in features if column.flag]
-        self.words = [column.name for column in features if column.kind == "text"]
+        self.words = [column for column in features if column.kind == "text"]
 
-    def write(self, path: Path) -> Account:
+    def write(self, path: Path, undecided: Sequence[str]) -> Account:
+        """Writes the part, unless no row is kept."""
         sample = self.rows.sample()
         self.numbers.settle(sample.select(*self.numeric).head(1000))
         self.sample = pl.DataFrame([sample[name].alias(c.name) for name, c in self.columns.items()])
+        types: dict[str, type[pl.DataType]] = dict.fromkeys(self.columns, pl.String)
+        if self.numbers.plain:
+            types |= self.numeric | {n: pl.Float64 for n in self.times if in_seconds(sample[n])}
         with (
             progress(self.rows.file.name, 1) as advance,
-            closing(self._parsed(advance)) as parsed,
+            closing(self._parsed(types, advance)) as parsed,
         ):
-            self._sink(self._batches(parsed), path)
+            batches = self._batches(parsed, undecided)
+            if (first := next(batches, None)) is not None:
+                self._sink(first, batches, path)
         return self.account
 
-    def _sink(self, batches: Iterator[pl.DataFrame], path: Path) -> None:
-        first = next(batches, None)
-        if first is None:
-            why = "".join(f"; dropped {n:,}: {why}" for why, n in self.account.dropped.items())
-            raise UserError(f"{self.rows.file} has no rows to keep{why}.")
+    def _sink(self, first: pl.DataFrame, batches: Iterator[pl.DataFrame], path: Path) -> None:
         failures: list[Exception] = []
 
         def feed(*_: object) -> Iterator[pl.DataFrame]:
@@ -119,23 +138,30 @@ class Conversion:
         if failures:
             raise failures[0]
 
-    def _batches(self, parsed: Iterator[Batch]) -> Iterator[pl.DataFrame]:
+    def _batches(self, parsed: Iterator[Batch], undecided: Sequence[str]) -> Iterator[pl.DataFrame]:
+        account = self.account
         for batch in parsed:
+            self._drop_what_is_no_row(batch)
+            for cells in (batch.rows[name] for name in undecided if name in self.columns):
+                if cells.dtype == pl.String and not is_placeholder(cells.unique()).all():
+                    raise WrongGuessError(undecided)
             self._type(batch)
             if clean := getattr(self.reader, "clean", None):
                 clean(batch)
-            self._label(batch)
+            account.labelled.update(self.labelling.label(batch, self.rows.file, self.needed))
+            account.labels.update(dict(batch.rows[LABEL].value_counts().rows()))
             self._finish(batch)
-            self.account.dropped += batch.dropped
-            self.account.repaired += batch.repaired
+            account.dropped += batch.dropped
+            account.repaired += batch.repaired
+            account.notes |= dict.fromkeys(batch.notes)
             if REPAIRED in batch.rows:
-                self.account.repaired_rows += int(batch.rows[REPAIRED].sum())
+                account.repaired_rows += int(batch.rows[REPAIRED].sum())
             if len(batch.rows):
                 yield batch.rows.drop(LINE, REPAIRED, strict=False)
 
-    def _parsed(self, advance: Callable[[float], None]) -> Generator[Batch, None, None]:
-        types: dict[str, type[pl.DataType]] = dict.fromkeys(self.columns, pl.String)
-        types |= self.numeric if self.numbers.plain else {}
+    def _parsed(
+        self, types: Types, advance: Callable[[float], None]
+    ) -> Generator[Batch, None, None]:
         waiting: deque[Future[Batch]] = deque()
         done = 0.0
         with ThreadPoolExecutor(2) as threads:
@@ -148,39 +174,39 @@ class Conversion:
             while waiting:
                 yield waiting.popleft().result()
 
-    def _type(self, batch: Batch) -> None:
-        label = next(name for name, column in self.columns.items() if column.kind == "label")
-        batch.rows = batch.rows.with_columns(respell(batch.rows[label], tidy).fill_null(""))
-        self._drop_what_is_no_row(batch, label)
-        for name, times in self.times.items():
-            times.convert(batch, name)
-        self.numbers.convert(batch, self.numeric)
-        stored = []
-        for name, column in self.columns.items():
-            cells = batch.rows[name]
-            if column.kind in ("text", "address"):
-                cells = cells.fill_null("")
-            stored.append(cells.alias(column.name))
-        batch.rows = pl.DataFrame([batch.rows[LINE], *stored])
-        batch.spelt = {column.name: name for name, column in self.columns.items()}
-        batch.sample = self.sample
-
-    def _drop_what_is_no_row(self, batch: Batch, label: str) -> None:
-        labels = {each.casefold() for each in batch.rows[label].unique()}
-        if "" in labels:
-            blank = pl.exclude(LINE).cast(pl.String).str.strip_chars().fill_null("") == ""
-            batch.drop(pl.all_horizontal(blank), "blank")
-        if label.casefold() in labels:
-            names = [label, *[name for name in self.columns if name != label][-1:]]
-            cells = (pl.col(n).cast(pl.String).str.strip_chars().str.to_lowercase() for n in names)
-            same = (cell == name.lower() for cell, name in zip(cells, names, strict=True))
+    def _drop_what_is_no_row(self, batch: Batch) -> None:
+        if self.numeric:
+            numbers = batch.rows[next(iter(self.numeric))]
+            if numbers.dtype != pl.String and not numbers.has_nulls():
+                return
+        cells = [
+            pl.col(n).cast(pl.String).str.strip_chars() for n in batch.rows.columns if n != LINE
+        ]
+        ends = [name for name in self.columns if batch.rows.schema[name] == pl.String]
+        # Two columns say which rows need the closer look.
+        ends = list(dict.fromkeys([self.label or ends[0], ends[-1]])) if ends else []
+        texts = [batch.rows[name].str.strip_chars().fill_null("") for name in ends]
+        if all((text == "").any() for text in texts):
+            batch.drop(pl.all_horizontal(cell.fill_null("") == "" for cell in cells), "blank")
+        if ends:
+            same = (pl.col(n).str.strip_chars().str.to_lowercase() == n.lower() for n in ends)
             batch.drop(pl.all_horizontal(same), "repeats the header")
 
-    def _label(self, batch: Batch) -> None:
-        self._limit(batch, LABEL, {*self.labels.seen}, "Is this the right --label?")
-        batch.rows = batch.rows.with_columns(respell(batch.rows[LABEL], self.labels.name))
-        batch.drop(pl.col(LABEL).is_null(), "no label (--benign '' keeps them as benign)")
-        self.account.labels.update(dict(batch.rows[LABEL].value_counts().rows()))
+    def _type(self, batch: Batch) -> None:
+        for name, times in self.times.items():
+            times.convert(batch, name)
+        self.numbers.convert(batch, self.numeric, self.optional)
+        stored = [batch.rows[name] for name in (LINE, REPAIRED) if name in batch.rows]
+        for name, column in self.columns.items():
+            cells = respell(batch.rows[name], tidy) if name == self.label else batch.rows[name]
+            if column.kind in ("text", "address", "label"):
+                cells = cells.fill_null("")
+            stored.append(cells.alias(column.name))
+        if not self.label:
+            stored.append(pl.repeat("", len(batch.rows), eager=True).alias(LABEL))
+        batch.rows = pl.DataFrame(stored)
+        batch.spelt = {column.name: name for name, column in self.columns.items()}
+        batch.sample = self.sample
 
     def _finish(self, batch: Batch) -> None:
         self._narrow(batch)
@@ -193,10 +219,8 @@ class Conversion:
             batch.rows = batch.rows.with_columns(mended)
         if self.flags:
             pack(batch, self.flags)
-        for name in self.words:
-            batch.rows = batch.rows.with_columns(respell(batch.rows[name], _category))
-            known = self.categories.setdefault(name, set())
-            self._limit(batch, name, known, "In a plain table, --set ignore=COLUMN leaves it out.")
+        for column in self.words:
+            self._note_values(batch, column)
 
     def _narrow(self, batch: Batch) -> None:
         schema = batch.rows.schema
@@ -208,13 +232,21 @@ class Conversion:
             narrow = pl.when(cells.is_finite()).then(cells.clip(-LARGEST, LARGEST))
             batch.rows = batch.rows.with_columns(narrow.cast(pl.Float32))
 
-    @staticmethod
-    def _limit(batch: Batch, name: str, known: set[str], fix: str) -> None:
-        for value in batch.rows[name].unique(maintain_order=True).drop_nulls():
-            known.add(value.casefold() if name == LABEL else value)
-            if len(known) > MAX_CATEGORIES:
-                why = f"is one more than the limit of {MAX_CATEGORIES:,} different values. {fix}"
-                batch.refuse(batch.rows[name] == value, name, why)
+    def _note_values(self, batch: Batch, column: Column) -> None:
+        known, cells = self.categories.setdefault(column.name, set()), batch.rows[column.name]
+        if len(known) > MAX_CATEGORIES:
+            return
+        if column.split == "":
+            known.update(filter(str.isalpha, {*cells.unique().str.join("").item()}))
+            return
+        names = {value: _category(value) for value in cells.unique(maintain_order=True)}
+        if changes := {value: name for value, name in names.items() if name != value}:
+            batch.rows = batch.rows.with_columns(cells.replace(changes))
+        for name in names.values():
+            known.update({*name.split(column.split)} - {"", "-"} if column.split else [name])
+            if len(known) > MAX_CATEGORIES and not column.guessed:
+                why = f"is one more than the limit of {MAX_CATEGORIES:,} different values."
+                batch.refuse(pl.col(column.name) == name, column.name, why)
 
 
 def _category(text: str) -> str:

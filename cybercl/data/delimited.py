@@ -12,7 +12,7 @@ import polars as pl
 
 from cybercl.data.batch import LINE, Batch
 from cybercl.data.files import File
-from cybercl.data.header import LINES_SEARCHED, SEPARATORS, column_names, find_header, no_header
+from cybercl.data.header import LINES_SEARCHED, SEPARATORS, column_names, find_header, given_header
 from cybercl.data.lines import Block, Lines, count
 from cybercl.data.rows import Rows, Types, Work
 from cybercl.errors import UserError
@@ -45,7 +45,7 @@ class Delimited(Rows):
         self.why, self.mend, self.text = why, mend, Lines(file, quote)
         head = self.text.head(skip + LINES_SEARCHED)[skip:]
         if names:
-            self.header = no_header(head, names, separator, str(file))
+            self.header = given_header(head, names, separator, str(file))
         else:
             self.header = find_header(head, str(file), separator or SEPARATORS)
         self.skip, self.separator = skip + self.header.line, self.header.separator

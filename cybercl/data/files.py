@@ -59,6 +59,10 @@ class File:
         with self.open() as stream:
             return stream.read(size)
 
+    def head(self, size: int = 65_536) -> str:
+        """The start of the text, by which to tell its format."""
+        return self.start(size).decode(self.encoding or "utf-8", "replace").lstrip("\ufeff \r\n")
+
     def sha256(self) -> str:
         with self.open() as stream:
             while stream.read(1 << 20):

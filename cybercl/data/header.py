@@ -12,6 +12,7 @@ from cybercl.errors import UserError
 MAX_COLUMNS = 10_000
 LINES_SEARCHED = 200
 SEPARATORS = ",;\t|"
+IPV4 = re.compile(r"\d{1,3}(\.\d{1,3}){3}")
 NUMERIC = re.compile(r"[-+]?[\d.,]+(e[-+]?\d+)?", re.IGNORECASE)
 
 
@@ -23,7 +24,7 @@ class Header:
     line: int
 
 
-def no_header(
+def given_header(
     lines: Sequence[str], names: Sequence[str], separator: str | None, file: str
 ) -> Header:
     """For a file whose columns are named elsewhere: the separator that gives as many."""
@@ -106,4 +107,15 @@ def column_names(cells: Sequence[str], file: str) -> list[str]:
 
 def is_data(names: Sequence[str]) -> bool:
     """Whether what was taken for a header looks like a row of values."""
-    return 3 * sum(bool(NUMERIC.fullmatch(name)) for name in names) >= len(names)
+    numbers = [name for name in names if NUMERIC.fullmatch(name)]
+    counted = ([str(n + start) for n in range(len(numbers))] for start in (0, 1))
+    if len(numbers) > 2 and numbers in counted:  # As pandas names an array's columns.
+        return False
+    return 3 * len(numbers) >= len(names) or any(map(IPV4.fullmatch, names))
+
+
+def headless(names: Sequence[str], file: str) -> UserError:
+    return UserError(
+        f"{file} has no header: its first line holds values, such as {', '.join(names[:6])}. "
+        "Add a header line, or name the columns: --columns a,b,c"
+    )

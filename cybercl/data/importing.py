@@ -1,6 +1,6 @@
 """Brings a user's own files into the store."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace as changed
 from os import PathLike
 from pathlib import Path
@@ -23,20 +23,34 @@ def import_data(
     reader: str | None = None,
     label: str | None = None,
     benign: str | int | Sequence[str | int] = (),
+    label_from: str | None = None,
+    rules: Place | None = None,
+    alerts: Place | Iterable[Place] = (),
+    rename: Mapping[str, str] | None = None,
+    columns: str | Sequence[str] = (),
     replace: bool = False,
     **settings: Any,
 ) -> store.Dataset:
-    """Stores labelled tables as the dataset ``name``, as ``cybercl data import`` does.
+    """Stores files as the dataset ``name``, as ``cybercl data import`` does.
 
     ``settings`` are the reader's, and ``encoding``, ``decimal`` and ``dates``.
     """
-    paths = [files] if isinstance(files, str | PathLike) else files
-    found = files_in(map(Path, paths), whole=recognised)
+    found = files_in(_paths(files), whole=recognised)
     if not found:
         raise UserError("Name at least one file to import.")
-    values = [str(value) for value in ([benign] if isinstance(benign, str | int) else benign)]
-    options = settings | ({"label": label} if label else {})
-    options |= {"benign": sorted({value.casefold() for value in values})} if values else {}
+    if label and label_from:
+        raise UserError("Give either --label or --label-from.")
+    values = [benign] if isinstance(benign, str | int) else benign
+    given = {
+        "label": label,
+        "benign": sorted({str(value).casefold() for value in values}),
+        "label_from": label_from,
+        "rules": rules and str(rules),
+        "alerts": [str(path) for path in _paths(alerts)],
+        "rename": dict(rename or {}),
+        "columns": columns.split(",") if columns and isinstance(columns, str) else list(columns),
+    }
+    options = settings | {key: value for key, value in given.items() if value}
     with store.staging(name) as folder:
         if store.shipped(name):
             raise UserError(f"{name!r} is a dataset that comes with cybercl. Choose another name.")
@@ -48,6 +62,10 @@ def import_data(
             dataset = build(name, found, folder, reader, options)
         store.commit(dataset, folder)
     return dataset
+
+
+def _paths(given: Place | Iterable[Place]) -> list[Path]:
+    return [Path(each) for each in ([given] if isinstance(given, str | PathLike) else given)]
 
 
 def _listed(found: Sequence[File], card: Card) -> list[File]:

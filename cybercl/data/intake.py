@@ -1,21 +1,21 @@
-"""Turns files into a dataset: agrees their columns, and writes a part for each."""
+"""Turns files into a dataset: has them opened, agrees their columns and writes a part for each."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import fields, replace
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from cybercl.data.batch import LABEL
+from cybercl.data import columns
 from cybercl.data.cards import Card
-from cybercl.data.conversion import Conversion, Form
+from cybercl.data.conversion import MAX_CATEGORIES, Conversion, Form, WrongGuessError
 from cybercl.data.files import File
-from cybercl.data.header import MAX_COLUMNS, is_data
-from cybercl.data.labels import Labels
+from cybercl.data.header import MAX_COLUMNS
+from cybercl.data.labelling import HOW_TO_LABEL, Labelling, LabelOptions
 from cybercl.data.opening import choose_reader, open_rows
-from cybercl.data.reader import Reader, squash
-from cybercl.data.rows import SAMPLE_CELLS, Rows
+from cybercl.data.reader import Reader
+from cybercl.data.rows import Rows
 from cybercl.data.store import Column, Dataset, Part, checksum
 from cybercl.errors import UserError
 from cybercl.parameters import keywords, resolve
@@ -33,81 +33,32 @@ def build(
 ) -> Dataset:
     """Writes the parts into the folder and returns their manifest. The store is not touched."""
     settings = dict(options)
-    label, labels = (
-        settings.pop("label", None),
-        Labels(settings.pop("benign", ()), settings.pop("rename", {})),
-    )
-    form = _form({f.name: settings.pop(f.name) for f in fields(Form) if f.name in settings})
+    form = _form(_taken(settings, Form))
+    labelling = Labelling(LabelOptions(**_taken(settings, LabelOptions)))
     files = [replace(file, encoding=form.encoding) for file in files]
     spec = choose_reader(reader_name, files, form.columns)
-    owner, maker = f"the reader {spec.name!r}", spec.load()
-    if unknown := settings.keys() - keywords(maker).keys():
-        raise UserError.unknown(
-            f"setting of {owner}:", min(unknown), keywords(maker) | keywords(Form)
-        )
-    reader: Reader = maker(**resolve(maker, settings, owner))
+    reader = _reader(spec, settings)
+    opened = [open_rows(reader, file, form.columns) for file in files]
+    columns.agree_names(opened)
+    sample = columns.first_rows(opened, labelling.options.label)
+    intake = Intake(name, spec, reader, options, form, labelling, card, folder)
+    try:
+        return intake.dataset(opened, sample, watch=True)
+    except WrongGuessError as wrong:
+        later = columns.later_rows(opened, wrong.undecided)
+        for path in folder.iterdir():
+            path.unlink()
+        return intake.dataset(opened, pl.concat([sample, *later], how="diagonal"), watch=False)
 
-    tables = [open_rows(reader, file, form.columns) for file in files]
-    _agree_names(tables)
-    share = max(min(50_000, 2 * SAMPLE_CELLS // len(tables[0].names)) // len(tables), 100)
-    samples = [table.sample().head(share).rechunk() for table in tables]
-    wanted = _columns(reader, pl.concat(samples, how="diagonal"), label)
-    layouts = [_layout(table, wanted) for table in tables]
-    columns = list({c.name: c for c in wanted.values()}.values())
-    _check_alike(tables, layouts, spec)
 
-    found: dict[str, set[str]] = {}
-    parts = []
-    for table, layout in zip(tables, layouts, strict=True):
-        scratch = folder / "part"
-        account = Conversion(table, layout, reader, form, labels, found).write(scratch)
-        sha256 = _verified(table, card) if card else table.sha256
-        kinds = sorted((column.name, column.kind, column.role) for column in layout.values())
-        part = Part(
-            file=table.file.name,
-            sha256=sha256,
-            id=digest(sha256, spec.name, spec.version, options, kinds, sorted(account.labels)),
-            rows=account.labels.total(),
-            labels=dict(sorted(account.labels.items())),
-            repaired_rows=account.repaired_rows,
-            repaired=account.repaired,
-            dropped=account.dropped,
-            size=scratch.stat().st_size,
-            checksum=checksum(scratch),
-        )
-        scratch.replace(folder / part.stored_as)
-        parts.append(part)
-
-    barred: dict[str, str] = {}
-    if not card:  # A card's features cannot hang on which of its files are fetched.
-        labels.check_benign(next(name for name, c in wanted.items() if c.kind == "label"))
-        if review := getattr(reader, "review", None):
-            frames = [pl.scan_parquet(folder / part.stored_as, glob=False) for part in parts]
-            barred = review(frames, [column for column in columns if column.role == "feature"])
-    columns = [
-        c.model_copy(update={"role": "internal"}) if c.name in barred else c for c in columns
-    ]
-    unread = [name for table in tables for name in table.names if name not in wanted]
-    dataset = Dataset(
-        name=name,
-        synthetic=bool(card and card.synthetic),
-        reader=spec.name,
-        options=dict(options),
-        columns=columns,
-        categories=_categories({k: v for k, v in found.items() if k not in barred}, card),
-        left_out={column.name: "identifier" for column in columns if column.role == "identifier"}
-        | dict.fromkeys(unread, "not read")
-        | barred,
-        parts=parts,
-    )
-    if not hasattr(reader, "aggregate") and all(column.role != "feature" for column in columns):
-        why = "; ".join(f"{name!r}: {why}" for name, why in list(dataset.left_out.items())[:20])
-        raise UserError(f"No column is left to learn from ({why}).")
-    return dataset
+def _taken(settings: dict[str, Any], kind: Any) -> dict[str, Any]:
+    """Takes the settings that are fields of a dataclass out of the others, and checks them."""
+    given = {each.name: settings.pop(each.name) for each in fields(kind) if each.name in settings}
+    return {key: value for key, value in resolve(kind, given, "the import").items() if key in given}
 
 
 def _form(given: Mapping[str, Any]) -> Form:
-    form = Form(**resolve(Form, given, "the import"))
+    form = Form(**given)
     try:
         "".encode(form.encoding or "utf-8")
     except LookupError:
@@ -116,69 +67,124 @@ def _form(given: Mapping[str, Any]) -> Form:
     return form
 
 
-def _agree_names(tables: Sequence[Rows]) -> None:
-    """Spells each column as the first file that has it does."""
-    first: dict[str, str] = {}
-    for table in tables:
-        taken = set(table.names)
-        for position, name in enumerate(table.names):
-            if (agreed := first.setdefault(squash(name), name)) not in taken:
-                table.names[position] = agreed
-                taken.add(agreed)
+def _reader(spec: ReaderSpec, settings: Mapping[str, Any]) -> Reader:
+    owner, maker = f"the reader {spec.name!r}", spec.load()
+    if unknown := settings.keys() - keywords(maker).keys():
+        known = keywords(maker) | keywords(Form)
+        raise UserError.unknown(f"setting of {owner}:", min(unknown), known)
+    reader: Reader = maker(**resolve(maker, settings, owner))
+    return reader
 
 
-def _columns(reader: Reader, sample: pl.DataFrame, label: str | None) -> dict[str, Column]:
-    """The reader's columns, with the label that the user names in place of its own."""
-    named = [name for name in sample.columns if label and squash(name) == squash(label)]
-    if not named and is_data(sample.columns):
-        raise UserError(
-            f"The first line holds values, not column names: {', '.join(sample.columns[:6])}, ... "
-            "Add a header line."
+@dataclass
+class Intake:
+    name: str
+    spec: ReaderSpec
+    reader: Reader
+    options: Mapping[str, Any]
+    form: Form
+    labelling: Labelling
+    card: Card | None
+    folder: Path
+
+    def dataset(self, opened: Sequence[Rows], sample: pl.DataFrame, *, watch: bool) -> Dataset:
+        """With ``watch``, it gives up when a column that seemed empty turns out not to be."""
+        wanted = columns.wanted_columns(self.reader, sample, self.labelling)
+        layouts = [columns.layout(rows, wanted) for rows in opened]
+        columns.check_alike(opened, layouts, self.spec.name, not self.labelling.makes_labels)
+        undecided = columns.undecided(sample, wanted) if watch else []
+        values: dict[str, set[str]] = {}
+        parts: list[Part] = []
+        skipped: dict[str, str] = {}
+        for rows, layout in zip(opened, layouts, strict=True):
+            conversion = Conversion(rows, layout, self.reader, self.form, self.labelling, values)
+            part = self._part(conversion, undecided)
+            if why := self._why_skipped(part, parts):
+                skipped[part.file] = why
+            else:
+                (self.folder / "part").replace(self.folder / part.stored_as)
+                parts.append(part)
+        if not parts:
+            file, why = next(iter(skipped.items()))
+            hint = f" The data has no labels. {HOW_TO_LABEL}" if "no label" in why else ""
+            raise UserError(f"{file} has {why}.{hint}")
+
+        stored = list({column.name: column for column in wanted.values()}.values())
+        barred = {} if self.card else self._review(parts, wanted, values)
+        left_out = {
+            c.name: c.why or "identifier" for c in stored if c.why or c.role == "identifier"
+        }
+        unread = [name for rows in opened for name in rows.names if name not in wanted]
+        dataset = Dataset(
+            name=self.name,
+            synthetic=bool(self.card and self.card.synthetic),
+            reader=self.spec.name,
+            options=dict(self.options),
+            columns=[
+                c.model_copy(update={"role": "internal"}) if c.name in barred else c for c in stored
+            ],
+            categories=_categories({k: v for k, v in values.items() if k not in barred}, self.card),
+            left_out=left_out | dict.fromkeys(unread, "not read") | barred,
+            skipped=skipped,
+            parts=parts,
         )
-    if label and not named:
-        raise UserError.unknown("label column", label, sample.columns)
-    columns = dict(reader.columns(sample))
-    if named:
-        columns = {name: column for name, column in columns.items() if column.kind != "label"}
-        columns[label if label in named else named[0]] = Column(name=LABEL, kind="label")
-    if all(column.kind != "label" for column in columns.values()):
-        last = ", ".join(sample.columns[-12:])
-        raise UserError(f"Say which column holds the labels: --label COLUMN. The last are: {last}.")
-    stored = Column(name=LABEL, kind="label", role="internal")
-    return {name: stored if c.kind == "label" else c for name, c in columns.items()}
+        if not hasattr(self.reader, "aggregate") and all(
+            c.role != "feature" for c in dataset.columns
+        ):
+            why = "; ".join(f"{name!r}: {why}" for name, why in list(dataset.left_out.items())[:20])
+            raise UserError(f"No column is left to learn from ({why}).")
+        return dataset
+
+    def _part(self, conversion: Conversion, undecided: Sequence[str]) -> Part:
+        scratch, rows = self.folder / "part", conversion.rows
+        account = conversion.write(scratch, undecided)
+        sha256 = _verified(rows, self.card) if self.card else rows.sha256
+        kinds = sorted((c.name, c.kind, c.role) for c in conversion.columns.values())
+        made_by = [self.spec.name, self.spec.version, self.options, *self.labelling.made_from]
+        return Part(
+            file=rows.file.name,
+            sha256=sha256,
+            id=digest(sha256, *made_by, kinds, sorted(account.labels)),
+            rows=account.labels.total(),
+            labels=dict(sorted(account.labels.items())),
+            labelled=account.labelled,
+            repaired_rows=account.repaired_rows,
+            repaired=account.repaired,
+            dropped=account.dropped,
+            notes=list(account.notes),
+            size=scratch.stat().st_size if account.labels else 0,
+            checksum=checksum(scratch) if account.labels else None,
+        )
+
+    @staticmethod
+    def _why_skipped(part: Part, earlier: Sequence[Part]) -> str | None:
+        if not part.rows:
+            dropped = "".join(f"; dropped {rows:,}: {why}" for why, rows in part.dropped.items())
+            return f"no rows to keep{dropped}"
+        original = next((each for each in earlier if each.sha256 == part.sha256), None)
+        if original and original.labels != part.labels:
+            raise UserError(f"{part.file} is a copy of {original.file} under another label.")
+        return f"a copy of {original.file}" if original else None
+
+    def _review(
+        self, parts: Sequence[Part], wanted: Mapping[str, Column], values: Mapping[str, set[str]]
+    ) -> dict[str, str]:
+        """Why some features cannot be. A card is spared: its files may be fetched one by one."""
+        name, label = next(((n, c) for n, c in wanted.items() if c.kind == "label"), ("", None))
+        self.labelling.names.check(name, needs_benign=bool(label and label.guessed))
+        crowded = [name for name, own in values.items() if len(own) > MAX_CATEGORIES]
+        barred = dict.fromkeys(crowded, f"more than {MAX_CATEGORIES:,} different values")
+        if review := getattr(self.reader, "review", None):
+            frames = [pl.scan_parquet(self.folder / part.stored_as, glob=False) for part in parts]
+            features = {c.name: c for c in wanted.values() if c.role == "feature"}
+            barred |= review(frames, [c for name, c in features.items() if name not in barred])
+        return barred
 
 
-def _layout(table: Rows, wanted: Mapping[str, Column]) -> dict[str, Column]:
-    """The file's share of the columns. Of two with the same meaning, the first is read."""
-    has, first = set(table.names), dict[str, str]()
-    for name, column in wanted.items():
-        if name in has:
-            first.setdefault(column.name, name)
-    return {name: wanted[name] for name in first.values()}
-
-
-def _check_alike(
-    tables: Sequence[Rows], layouts: Sequence[Mapping[str, Column]], spec: ReaderSpec
-) -> None:
-    needed = {
-        column.name: (name, table)
-        for table, layout in zip(tables, layouts, strict=True)
-        for name, column in layout.items()
-        if column.role == "feature" or column.kind == "label"
-    }
-    for table, layout in zip(tables, layouts, strict=True):
-        if lacking := needed.keys() - {column.name for column in layout.values()}:
-            name, other = needed[min(lacking)]
-            raise UserError(
-                f"{table.file} lacks the column {name!r}, which {other.file} has. The files "
-                f"of a dataset need the same features and label (read here as {spec.name})."
-            )
-
-
-def _verified(table: Rows, card: Card) -> str:
-    listed = next(file for file in card.files if file.name == table.file.name)
-    if not listed.has(table.sha256):
-        raise UserError(f"{table.file} changed while it was being read. Try again.")
+def _verified(rows: Rows, card: Card) -> str:
+    listed = next(file for file in card.files if file.name == rows.file.name)
+    if not listed.has(rows.sha256):
+        raise UserError(f"{rows.file} changed while it was being read. Try again.")
     return listed.sha256
 
 

@@ -2,16 +2,24 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 import polars as pl
 
 from cybercl.contracts import BENIGN
 from cybercl.errors import UserError
 
-USUALLY_BENIGN = ("normal", "legitimate", "0", "false")
-NO_LABEL = ("nan", "<na>", "#n/a")
-"""What pandas and spreadsheets write for an empty cell."""
+MAX_LABELS = 1000
+BENIGN_WORDS = re.compile(
+    r"(benign|normal(?![a-z])|normal_?(traffic|flow|data)|legitimate).*|legit|goodware"
+    r"|no[nt]?[ _-]?(attack|malicious|threat)"
+)
+NO = ("0", "false")
+BLANK = ("", "-", "nan", "<na>", "#n/a", "n/a", "null", "(empty)")
+"""What programs write for an empty cell."""
+UNLABELLED = re.compile(r"unknown|none|no[ _-]?label|needmanuallabel|un-?label+ed|tbd|\?+|-+")
+IN_DOUBT = ("background", "clean", "ok", "good", "safe", "harmless")
+"""Beside a benign label, these may well be more of the same."""
 
 
 def respell(text: pl.Series, spelling: Callable[[str], str | None]) -> pl.Series:
@@ -32,27 +40,68 @@ class Labels:
     """The labels of one import. Of spellings that differ in letter case, the first is kept."""
 
     def __init__(self, benign: Sequence[str], rename: Mapping[str, str]) -> None:
-        self.rename = {tidy(old).casefold(): tidy(new) for old, new in rename.items()}
-        self.asked = ["" if v.casefold() in NO_LABEL else tidy(v) for v in benign]
-        self.benign = {value.casefold() for value in (BENIGN, *(self.asked or USUALLY_BENIGN))}
+        self.rename = {_key(tidy(old)): tidy(new) for old, new in rename.items()}
+        self.asked = [_key(tidy(value)) for value in benign]
+        self.usual = not self.asked or any(map(BENIGN_WORDS.fullmatch, self.asked))
         self.seen: dict[str, str] = {}
+        self.written: set[str] = set()
+        """The values of the files' label column, whatever became of them."""
+
+    def note_written(self, labels: Iterable[str]) -> None:
+        self.written.update(map(_key, labels))
 
     def name(self, label: str) -> str | None:
-        label = "" if label.casefold() in NO_LABEL else label
-        label = self.rename.get(label.casefold(), label)
-        first = self.seen.setdefault(label.casefold(), label)
-        return BENIGN if label.casefold() in self.benign else first or None
+        """The label as it is stored, or None for a row that has no label."""
+        self.seen.setdefault(_key(label), label)
+        if self.is_none(label):
+            return None
+        if self._is_benign(label):
+            return BENIGN
+        label = self.rename.get(_key(label), label)
+        return label if label in self.rename.values() else self.seen[_key(label)]
 
-    def check_benign(self, column: str) -> None:
-        """Refuses a --benign that matched nothing, and a default that was only a guess."""
-        for value in self.asked:
-            if value.casefold() not in self.seen:
-                unknown = UserError.unknown("label", value, self.seen.values())
-                raise UserError(f"No row has the label that --benign names. {unknown}")
-        yes_or_no = self.seen.keys() <= {"", "0", "1", "false", "true"}
+    def is_none(self, label: str) -> bool:
+        key = _key(label)
+        return key not in (*self.rename, *self.asked) and (
+            not key or bool(UNLABELLED.fullmatch(key))
+        )
+
+    def is_attack(self, label: str) -> bool:
+        return not self.is_none(label) and not self._is_benign(label)
+
+    def names_one(self, label: str) -> bool:
+        """Whether a second column's value can stand in for a mere yes."""
+        return self.is_attack(label) or _key(label) in self.asked
+
+    def _is_benign(self, label: str) -> bool:
+        key = _key(self.rename.get(_key(label), label))
+        if key in self.asked or key == BENIGN.casefold():
+            return True
+        return bool(self.usual and BENIGN_WORDS.fullmatch(key)) or (not self.asked and key in NO)
+
+    def check(self, column: str, *, needs_benign: bool) -> None:
+        """Refuses an option that matched nothing, and a default that was only a guess."""
+        for option, values in (("--benign", self.asked), ("--rename", self.rename)):
+            for value in values:
+                if value and value not in self.seen.keys() | self.written:
+                    unknown = UserError.unknown("label", value, self.seen.values())
+                    raise UserError(f"No row has the label that {option} names. {unknown}")
+        if self.asked:
+            return
+        labels = sorted(label for label in self.seen.values() if not self.is_none(label))
+        numbers = self.written - self.rename.keys()
+        yes_or_no = all(key in ("1", "true", *NO) or self.is_none(key) for key in numbers)
         inverted = re.search("benign|normal|legit", column, re.IGNORECASE)
-        if not self.asked and self.seen.keys() & {"0", "false"} and (inverted or not yes_or_no):
+        if (
+            (numbers & {*NO} and (inverted or not yes_or_no))
+            or (self.seen.keys() - self.rename.keys()) & {*IN_DOUBT}
+            or (needs_benign and len(labels) > 1 and all(map(self.is_attack, labels)))
+        ):
             raise UserError(
-                f"Say which label in the column {column!r} marks harmless rows: --benign VALUE. "
-                f"The labels are: {', '.join(sorted(self.seen.values())[:40])}."
+                "Say which labels mark harmless rows, each with --benign VALUE. "
+                f"The labels are: {', '.join(labels[:40])}. If none does, say --benign ''."
             )
+
+
+def _key(label: str) -> str:
+    return "" if label.casefold() in BLANK else label.casefold()

@@ -9,6 +9,7 @@ import polars as pl
 from cybercl import registry
 from cybercl.data.delimited import Delimited
 from cybercl.data.files import File
+from cybercl.data.header import headless, is_data
 from cybercl.data.rows import Frames, Rows, parquet
 from cybercl.errors import UserError
 from cybercl.progress import note
@@ -22,10 +23,14 @@ def choose_reader(
     if name:
         return registry.find(ReaderSpec, name)
     readers, chosen = _readers(), dict[str, File]()
+    first: list[str] = []
     for file in files:
         claims = _ask(readers, "recognises", file)
         if not any(claims.values()):
-            claims = _ask(readers, "claims", _table(file, columns).names)
+            names = _table(file, columns).names
+            if chosen and is_data(names) and names != first:
+                raise headless(names, str(file))
+            claims, first = _ask(readers, "claims", names), first or names
         if not any(claims.values()):
             raise UserError(f"No reader knows the header of {file}. Name one: --reader")
         chosen.setdefault(max(claims, key=claims.__getitem__), file)
@@ -37,6 +42,15 @@ def choose_reader(
 
 def recognised(file: File) -> bool:
     return any(_ask(_readers(), "recognises", file).values())
+
+
+def alerts_in(file: File) -> pl.DataFrame:
+    readers = {name: each for name, each in _readers().items() if hasattr(each, "alerts")}
+    claims = _ask(readers, "recognises", file)
+    if not any(claims.values()):
+        raise UserError(f"{file} is not a log of alerts. They are read from: {', '.join(readers)}.")
+    alerts: pl.DataFrame = readers[max(claims, key=claims.__getitem__)].alerts(file)
+    return alerts
 
 
 def open_rows(reader: Any, file: File, columns: Sequence[str] | None) -> Rows:

@@ -28,6 +28,9 @@ class Reader(Protocol):
       label as ``@label``.
     - ``review(parts: list[pl.LazyFrame], features: list[Column]) -> dict[str, str]``, to say, once
       all rows are read, which features must not be features, and why.
+    - ``alerts(file: File) -> pl.DataFrame``, static, for ``--alerts``: one row an alert, with
+      ``label``, ``rank`` (the lowest is the gravest), ``start``, ``end``, ``flow id``,
+      ``protocol``, and the ``source`` and ``destination`` ``address`` and ``port``.
     - ``aggregate(flows: pl.LazyFrame, *, ...) -> pl.LazyFrame``, to turn one file's rows into those
       that scenarios see. Its settings come from a recipe's ``[reader]`` table. Of its columns,
       those named ``@...`` pass through, numbers are features and text is an address.

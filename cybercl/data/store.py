@@ -1,10 +1,11 @@
 """The datasets on this machine: a folder each, with a manifest and one Parquet file a source."""
 
 import hashlib
+import re
 import shutil
 import uuid
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
@@ -22,6 +23,19 @@ MANIFEST = "dataset.json"
 
 Kind = Literal["number", "text", "address", "time", "label"]
 Role = Literal["feature", "identifier", "internal"]
+Meaning = Literal[
+    "source address",
+    "destination address",
+    "source port",
+    "destination port",
+    "protocol",
+    "seconds",
+    "milliseconds",
+    "microseconds",
+    "flow id",
+    "attack name",
+]
+_ENDS = re.compile("end|last|stop|^te$|^ltime$", re.IGNORECASE)
 
 
 class Column(Model):
@@ -40,6 +54,24 @@ class Column(Model):
     """For features: it is always 0 or 1, and is stored as one bit."""
     day_first: bool = False
     """For times: the format itself says that 01/02/2018 is in February."""
+    split: str | None = None
+    """For text: a cell lists values, parted by this. With "", each letter is a value."""
+    means: Meaning | None = None
+    """What rules and alerts may take it for. A unit of time stands for the flow's duration."""
+    why: str = ""
+    """Why it is not a feature, for the user."""
+    guessed: bool = False
+    """Its kind was told from the first rows, and gives way to what later ones show."""
+
+
+def row_time(columns: Sequence[Column]) -> str | None:
+    """A row's time is when its flow began, so an end serves only where there is no other."""
+    times = [column.name for column in columns if column.kind == "time"]
+    return min(times, key=lambda name: bool(_ENDS.search(name)), default=None)
+
+
+def end_time(columns: Sequence[Column]) -> str | None:
+    return next((c.name for c in columns if c.kind == "time" and _ENDS.search(c.name)), None)
 
 
 class Part(Model):
@@ -52,9 +84,12 @@ class Part(Model):
     """Changes whenever the stored values could."""
     rows: int
     labels: dict[str, int]
+    labelled: dict[str, int] = {}
+    """With rules or alerts: how many rows got their label from each."""
     repaired_rows: int = 0
     repaired: dict[str, int] = {}
     dropped: dict[str, int] = {}
+    notes: list[str] = []
     size: int
     """Bytes of the Parquet file."""
     checksum: str | None = None
@@ -80,6 +115,8 @@ class Dataset(Stored):
     """The values of each text feature."""
     left_out: dict[str, str] = {}
     """Why each column that is not a feature is not one."""
+    skipped: dict[str, str] = {}
+    """Why each file that gave no part gave none."""
     parts: list[Part]
 
     @property

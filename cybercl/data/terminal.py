@@ -18,6 +18,8 @@ from cybercl.progress import note, printable
 if TYPE_CHECKING:
     from cybercl.data.audit import Audit, Shortcut
 
+MOST_LABELS = 40
+
 
 def catalogue() -> list[dict[str, Any]]:
     known, here, entries = cards(), store.present(), []
@@ -61,7 +63,10 @@ def receipt(dataset: Dataset, card: Card | None) -> RenderableType:
     from cybercl.contracts import BENIGN  # It brings in NumPy, which `data list` does without.
 
     items: list[RenderableType] = [*_intake(dataset)]
-    items.append(_table(["label", ">rows"], dataset.labels.items()))
+    labels = list(dataset.labels.items())
+    items.append(_table(["label", ">rows"], labels[:MOST_LABELS]))
+    if labels[MOST_LABELS:]:
+        items.append(f"And {len(labels) - MOST_LABELS:,} rarer labels, which --json lists.")
     if BENIGN not in dataset.labels:
         items.append("No row is benign, and scenarios need some. Is --benign VALUE missing?")
     items += [f"Terms: {card.terms}", f"Cite: {card.citation}"] if card else []
@@ -95,6 +100,15 @@ def _intake(dataset: Dataset) -> Iterator[str]:
     )
     yield from (f"  repaired {rows:,}: {why}" for why, rows in repaired.items())
     yield from (f"  dropped {rows:,}: {why}" for why, rows in dropped.items())
+    yield from (f"Skipped {file}: {why}." for file, why in dataset.skipped.items())
+    yield from dict.fromkeys(note for part in parts for note in part.notes)
+    labelled = Counter[str]()
+    for part in parts:
+        labelled.update(part.labelled)
+    if labelled:
+        yield "Rows labelled by:"
+        shown = {by: rows for by, rows in labelled.items() if rows or by != "their own label"}
+        yield from (f"  {by}: {rows:,}" for by, rows in shown.items())
     if dataset.categories:
         columns = [f"{name} ({len(values)})" for name, values in dataset.categories.items()]
         yield f"Text, with one feature for each value: {_some(columns)}."

@@ -1,6 +1,5 @@
 """A dataset's rows as scenarios see them: numeric features, a label and perhaps a time."""
 
-import re
 import uuid
 import zlib
 from collections.abc import Callable, Mapping, Sequence
@@ -17,15 +16,13 @@ from cybercl.code_keys import source_hash
 from cybercl.contracts import Features, Integers
 from cybercl.data.flags import WORD, flag, unpack, words
 from cybercl.data.reader import squash
-from cybercl.data.store import Column, Dataset, Part, checksum
+from cybercl.data.store import Column, Dataset, Part, checksum, row_time
 from cybercl.errors import UserError
 from cybercl.parameters import resolve
 from cybercl.specs import ReaderSpec
 from cybercl.storage import digest, home, replacing
 
 _NO_TIME = pl.repeat(None, pl.len(), dtype=pl.Datetime("us"))
-_ENDS = re.compile("end|last|stop|^te$|^ltime$", re.IGNORECASE)
-"""A row's time is when its flow began, so such a column serves only where there is no other."""
 
 
 class View:
@@ -53,8 +50,7 @@ class View:
         self._numbers |= included
         self.included = list(included)
         """Numbers made from the identifiers that were asked for."""
-        times = [column.name for column in columns if column.kind == "time"]
-        time = min(times, key=lambda name: bool(_ENDS.search(name)), default=None)
+        time = row_time(columns)
         self._marks = []
         for part, frame in zip(parts, self._stored, strict=True):
             has = frame.collect_schema().names()
@@ -149,7 +145,15 @@ def _feature(column: Column, dataset: Dataset) -> dict[str, pl.Expr]:
     cell = pl.col(column.name)
     if column.kind == "number":
         return {column.name: cell}
-    return {f"{column.name}={value}": cell == value for value in dataset.categories[column.name]}
+    features = {}
+    for value in dataset.categories[column.name]:
+        if column.split is None:
+            has = cell == value
+        else:
+            has = pl.lit(column.split) + cell + pl.lit(column.split) if column.split else cell
+            has = has.str.contains(f"{column.split}{value}{column.split}", literal=True)
+        features[f"{column.name}={value}"] = has
+    return features
 
 
 def _identifier(name: str, columns: Sequence[Column], dataset: Dataset) -> Column:

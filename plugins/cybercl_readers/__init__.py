@@ -4,33 +4,24 @@ from collections.abc import Iterator
 
 import cybercl
 
+READERS = [
+    ("cicflowmeter", "cicflowmeter:CICFlowMeter", 2, "CICFlowMeter flows, of every release"),
+    ("argus", "argus:Argus", 1, "Argus flows (.binetflow), grouped by source and time window"),
+    ("zeek", "zeek:Zeek", 1, "Zeek's conn.log, tab-separated or as JSON lines"),
+    ("suricata", "suricata:Suricata", 1, "The flow records of Suricata's eve.json"),
+    ("nfdump", "nfdump:Nfdump", 1, "NetFlow records from nfdump -o csv"),
+    ("nfstream", "nfstream:NFStream", 1, "Flows from NFStream"),
+    ("aws-vpc", "aws_vpc:AwsVpc", 1, "Amazon VPC flow logs"),
+    ("netflow", "netflow:NetFlow", 1, "The NF- datasets' records, under nProbe's field names"),
+    ("apigraph", "apigraph:APIGraph", 1, "Android apps by month (.npz), with 0/1 features"),
+    ("arff", "arff:Arff", 1, "Weka's ARFF files"),
+    ("table", "plain_table:PlainTable", 2, "Any table of numbers and text, or JSON lines"),
+]
+
 
 @cybercl.hookimpl
 def cybercl_readers() -> Iterator[cybercl.ReaderSpec]:
-    yield cybercl.ReaderSpec(
-        "cicflowmeter",
-        "cybercl_readers.cicflowmeter:CICFlowMeter",
-        summary="CICFlowMeter flows, in the 2017, 2018 and corrected spellings",
-        version=2,
-    )
-    yield cybercl.ReaderSpec(
-        "argus",
-        "cybercl_readers.argus:Argus",
-        summary="Argus flows (.binetflow), grouped by source and time window",
-    )
-    yield cybercl.ReaderSpec(
-        "netflow",
-        "cybercl_readers.netflow:NetFlow",
-        summary="The NF- datasets' NetFlow records, under nProbe's field names",
-    )
-    yield cybercl.ReaderSpec(
-        "apigraph",
-        "cybercl_readers.apigraph:APIGraph",
-        summary="Android apps by month (.npz), with features that are 0 or 1",
-    )
-    yield cybercl.ReaderSpec(
-        "table",
-        "cybercl_readers.plain_table:PlainTable",
-        summary="Any labelled table with numeric and text columns",
-        version=2,
-    )
+    for name, target, version, summary in READERS:
+        yield cybercl.ReaderSpec(
+            name, f"cybercl_readers.{target}", version=version, summary=summary
+        )

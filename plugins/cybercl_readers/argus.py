@@ -1,6 +1,8 @@
 """Argus flow records, as in CTU-13."""
 
+import re
 from collections.abc import Sequence
+from functools import partial
 from typing import Annotated
 
 import polars as pl
@@ -9,17 +11,21 @@ from pydantic import Field
 import cybercl
 from cybercl_readers.windows import windows
 
+EXPORT = "ra -r FILE -n -u -c , -s stime dur proto saddr sport daddr dport bytes > flows.csv"
+_internal = partial(cybercl.Column, role="internal")
 NEEDED = [
-    (cybercl.Column(name="StartTime", kind="time", role="internal"), "stime"),
-    (cybercl.Column(name="Dur", role="internal"), "duration"),
-    (cybercl.Column(name="Proto", kind="text", role="internal"), "protocol"),
-    (cybercl.Column(name="SrcAddr", kind="address", role="identifier"), "saddr"),
-    (cybercl.Column(name="DstAddr", kind="address", role="internal"), "daddr"),
-    (cybercl.Column(name="Dport", kind="text", role="internal"), "dstport"),
-    (cybercl.Column(name="TotBytes", role="internal"), "bytes"),
+    (_internal(name="StartTime", kind="time"), "stime"),
+    (_internal(name="Dur", means="seconds"), "duration"),
+    (_internal(name="Proto", kind="text", means="protocol"), "protocol"),
+    (_internal(name="SrcAddr", kind="address", role="identifier", means="source address"), "saddr"),
+    (_internal(name="DstAddr", kind="address", means="destination address"), "daddr"),
+    (_internal(name="Dport", kind="text", means="destination port"), "dstport"),
+    (_internal(name="TotBytes"), "bytes"),
 ]
 COLUMNS = {name: column for column, other in NEEDED for name in (column.name.lower(), other)}
-LABEL = cybercl.Column(name="Label", kind="label")
+COLUMNS["sport"] = _internal(name="Sport", kind="text", means="source port")
+COLUMNS["label"] = cybercl.Column(name="Label", kind="label")
+NO_DATES = f"Argus's default export has times of day but no dates. Export it again: {EXPORT}"
 
 
 class Argus:
@@ -29,15 +35,28 @@ class Argus:
         found = {cybercl.squash(name) for name in header} & {c.name.lower() for c, _ in NEEDED}
         return len(found) if len(found) >= len(NEEDED) - 1 else 0
 
+    @staticmethod
+    def recognises(file: cybercl.File) -> bool:
+        """Only to say what to do about ra's default output, whose columns are padded."""
+        return bool(re.match(r"StartTime +Flgs +Proto +SrcAddr", file.head()))
+
+    def open(self, file: cybercl.File) -> None:
+        if self.recognises(file):
+            raise cybercl.UserError(f"{file}: {NO_DATES}")
+
     def columns(self, sample: pl.DataFrame) -> dict[str, cybercl.Column]:
-        known = COLUMNS | {"label": LABEL}
-        return {n: known[cybercl.squash(n)] for n in sample.columns if cybercl.squash(n) in known}
+        names = {name: cybercl.squash(name) for name in sample.columns}
+        columns = {name: COLUMNS[each] for name, each in names.items() if each in COLUMNS}
+        for name in (name for name, column in columns.items() if column.kind == "time"):
+            if sample[name].str.contains(r"^\s*\d\d:\d\d:\d\d").any():
+                raise cybercl.UserError(NO_DATES)
+        return columns
 
     def clean(self, batch: cybercl.Batch) -> None:
         if lacking := [column.name for column, _ in NEEDED if column.name not in batch.rows]:
             raise cybercl.UserError(
                 f"{batch.place} 1: Argus flows need the columns {', '.join(lacking)}. "
-                "Export them, or use --reader table."
+                f"Use --reader table, or export them: {EXPORT}"
             )
         management = [p for p in batch.rows["Proto"].unique() if p.strip().lower() == "man"]
         batch.drop(pl.col("Proto").is_in(management), "a management record")

@@ -22,7 +22,7 @@ def numbering_rows(parts: list[pl.LazyFrame], names: list[str]) -> list[str]:
     steps, distinct, rows = cells.diff(), cells.n_unique(), pl.len()
     whole = (cells == cells.round()).all()
     counts = (steps.abs() == 1).mean() >= 0.9
-    grows = (rows >= 20) & (steps > 0).all()
+    grows = (rows >= 20) & (steps >= 0).all() & (distinct >= (rows / 4).clip(15, 1000))
     shuffled = (rows >= 10) & whole & (distinct == rows) & (cells.max() - cells.min() < rows)
     tests = [
         (counts & ((steps > 0).mean() >= 0.9)) | grows | shuffled,
@@ -55,14 +55,14 @@ def restating_label(rows: pl.LazyFrame, features: list[cybercl.Column]) -> list[
     for column in features:
         low, high = spans[f"@low {column.name}"], spans[f"@high {column.name}"]
         fixed = low == high
-        benign_is_fixed = (fixed & (spans["@label"] == cybercl.BENIGN)).any()
         named = ABOUT_THE_LABEL.search(column.name)
+        benign = (spans["@label"] == cybercl.BENIGN) & (spans["@rows"] >= (1 if named else 10))
         if fixed.all():
             restates = low.n_unique() > 1
-        elif benign_is_fixed if column.kind == "number" else named:
-            restates = bool(named) and _tells_benign(rows, column.name)
+        elif (fixed & benign).any() or (named and column.kind == "text"):
+            restates = _tells_benign(rows, column.name)
         else:
-            restates = benign_is_fixed and _tells_benign(rows, column.name)
+            restates = False
         if restates:
             found.append(column.name)
     return found

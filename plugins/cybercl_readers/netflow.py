@@ -17,6 +17,10 @@ class NetFlow(PlainTable):
     def claims(header: Sequence[str]) -> int:
         return len(NEEDED) if {name.upper() for name in header} >= NEEDED else 0
 
+    @staticmethod
+    def recognises(file: cybercl.File) -> int:
+        return 0
+
     def columns(self, sample: pl.DataFrame) -> dict[str, cybercl.Column]:
         columns = super().columns(sample)
         named = {name.upper(): name for name in columns if cybercl.squash(name) not in self.keep}
