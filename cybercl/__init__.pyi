@@ -68,4 +68,4 @@ __version__: str
 from .data.json_lines import JsonLines as JsonLines
 from .data.labels import respell as respell
 from .data.numbers import is_placeholder as is_placeholder
-from .data.rows import Rows as Rows
+from .data.open_file import OpenFile as OpenFile

@@ -44,7 +44,7 @@ def show(name: Name, as_json: Json = False) -> None:
 
 @app.command()
 def fetch(
-    name: Name,
+    names: Annotated[list[str], Argument(help="One dataset or more.")],
     scenario: Annotated[
         str | None, Option("--for", metavar="SCENARIO", help="Only the files that it needs.")
     ] = None,
@@ -56,18 +56,23 @@ def fetch(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Download a published dataset, check it, and add it to what is here."""
+    """Download published datasets, check them, and add them to what is here."""
     from cybercl.data import terminal
     from cybercl.data.cards import cards
     from cybercl.data.fetching import fetch_data
     from cybercl.scenarios.recipe import find_recipe
 
-    files = find_recipe(scenario).on(name).files if scenario and name in cards() else []
-    dataset = fetch_data(name, files=files, folder=folder)
+    if unknown := [name for name in names if name not in cards()]:
+        raise UserError.unknown("dataset to fetch:", unknown[0], cards())
+    fetched = []
+    for name in names:
+        files = find_recipe(scenario).on(name).files if scenario else []
+        fetched.append(dataset := fetch_data(name, files=files, folder=folder))
+        if not as_json:
+            stdout.print(terminal.receipt(dataset, cards()[name]))
     if as_json:
-        print_json(dataset.model_dump())
-    else:
-        stdout.print(terminal.receipt(dataset, cards()[name]))
+        dumps = [dataset.model_dump() for dataset in fetched]
+        print_json(dumps if len(dumps) > 1 else dumps[0])
 
 
 @app.command("import")

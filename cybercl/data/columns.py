@@ -8,13 +8,13 @@ from cybercl.data.batch import LABEL
 from cybercl.data.header import headless, is_data
 from cybercl.data.labelling import HOW_TO_LABEL, Labelling
 from cybercl.data.numbers import is_placeholder
+from cybercl.data.open_file import SAMPLE_CELLS, OpenFile
 from cybercl.data.reader import Reader, squash
-from cybercl.data.rows import SAMPLE_CELLS, Rows
 from cybercl.data.store import Column
 from cybercl.errors import UserError
 
 
-def agree_names(opened: Sequence[Rows]) -> None:
+def agree_names(opened: Sequence[OpenFile]) -> None:
     """Spells each column as the first file that has it does."""
     first: dict[str, str] = {}
     for rows in opened:
@@ -25,7 +25,7 @@ def agree_names(opened: Sequence[Rows]) -> None:
                 taken.add(agreed)
 
 
-def first_rows(opened: Sequence[Rows], label: str | None) -> pl.DataFrame:
+def first_rows(opened: Sequence[OpenFile], label: str | None) -> pl.DataFrame:
     """The first rows of every file, as text."""
     share = max(min(50_000, 2 * SAMPLE_CELLS // len(opened[0].names)) // len(opened), 100)
     samples = []
@@ -44,7 +44,7 @@ def undecided(sample: pl.DataFrame, columns: Mapping[str, Column]) -> list[str]:
     return [name for name in guessed if is_placeholder(sample[name].unique()).all()]
 
 
-def later_rows(opened: Sequence[Rows], names: Sequence[str]) -> list[pl.DataFrame]:
+def later_rows(opened: Sequence[OpenFile], names: Sequence[str]) -> list[pl.DataFrame]:
     """For each of these columns, the first rows in which it holds more than a placeholder."""
     found, waiting = [], set(names)
     for rows in opened:
@@ -82,7 +82,7 @@ def wanted_columns(reader: Reader, sample: pl.DataFrame, labelling: Labelling) -
     return {n: c.model_copy(update=stored) if c.kind == "label" else c for n, c in columns.items()}
 
 
-def layout(rows: Rows, wanted: Mapping[str, Column]) -> dict[str, Column]:
+def layout(rows: OpenFile, wanted: Mapping[str, Column]) -> dict[str, Column]:
     """The file's share of the columns. Of two with the same meaning, the first is read."""
     has, first = set(rows.names), dict[str, str]()
     for name, column in wanted.items():
@@ -92,7 +92,7 @@ def layout(rows: Rows, wanted: Mapping[str, Column]) -> dict[str, Column]:
 
 
 def check_alike(
-    opened: Sequence[Rows], layouts: Sequence[Mapping[str, Column]], reader: str, label: bool
+    opened: Sequence[OpenFile], layouts: Sequence[Mapping[str, Column]], reader: str, label: bool
 ) -> None:
     """Refuses files that differ in their features or, if it is needed, in having a label."""
     needed = {

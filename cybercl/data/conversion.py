@@ -19,8 +19,8 @@ from cybercl.data.flags import pack
 from cybercl.data.labelling import Labelling
 from cybercl.data.labels import respell, tidy
 from cybercl.data.numbers import Numbers, is_placeholder
+from cybercl.data.open_file import OpenFile, Types
 from cybercl.data.reader import Reader
-from cybercl.data.rows import Rows, Types
 from cybercl.data.store import Column
 from cybercl.data.times import Times, in_seconds
 from cybercl.errors import UserError
@@ -67,7 +67,7 @@ class Conversion:
 
     def __init__(
         self,
-        rows: Rows,
+        rows: OpenFile,
         columns: Mapping[str, Column],
         reader: Reader,
         form: Form,

@@ -14,11 +14,11 @@ from cybercl.data.batch import LINE, Batch
 from cybercl.data.files import File
 from cybercl.data.header import LINES_SEARCHED, SEPARATORS, column_names, find_header, given_header
 from cybercl.data.lines import Block, Lines, count
-from cybercl.data.rows import Rows, Types, Work
+from cybercl.data.open_file import OpenFile, Types, Work
 from cybercl.errors import UserError
 
 
-class Delimited(Rows):
+class Delimited(OpenFile):
     """Text with one row a line. Given only a file, it finds the separator and the header.
 
     With ``names`` there is no header, and the rows start below ``skip`` lines. ``missing`` is what

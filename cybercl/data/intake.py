@@ -13,9 +13,9 @@ from cybercl.data.conversion import MAX_CATEGORIES, Conversion, Form, WrongGuess
 from cybercl.data.files import File
 from cybercl.data.header import MAX_COLUMNS
 from cybercl.data.labelling import HOW_TO_LABEL, Labelling, LabelOptions
+from cybercl.data.open_file import OpenFile
 from cybercl.data.opening import choose_reader, open_rows
 from cybercl.data.reader import Reader
-from cybercl.data.rows import Rows
 from cybercl.data.store import Column, Dataset, Part, checksum
 from cybercl.errors import UserError
 from cybercl.parameters import keywords, resolve
@@ -87,7 +87,7 @@ class Intake:
     card: Card | None
     folder: Path
 
-    def dataset(self, opened: Sequence[Rows], sample: pl.DataFrame, *, watch: bool) -> Dataset:
+    def dataset(self, opened: Sequence[OpenFile], sample: pl.DataFrame, *, watch: bool) -> Dataset:
         """With ``watch``, it gives up when a column that seemed empty turns out not to be."""
         wanted = columns.wanted_columns(self.reader, sample, self.labelling)
         layouts = [columns.layout(rows, wanted) for rows in opened]
@@ -181,7 +181,7 @@ class Intake:
         return barred
 
 
-def _verified(rows: Rows, card: Card) -> str:
+def _verified(rows: OpenFile, card: Card) -> str:
     listed = next(file for file in card.files if file.name == rows.file.name)
     if not listed.has(rows.sha256):
         raise UserError(f"{rows.file} changed while it was being read. Try again.")

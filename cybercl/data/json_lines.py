@@ -11,14 +11,14 @@ from cybercl.data.batch import LINE, Batch
 from cybercl.data.files import File
 from cybercl.data.header import column_names
 from cybercl.data.lines import SAMPLE, Block, Lines
-from cybercl.data.rows import Rows, Types, Work
+from cybercl.data.open_file import OpenFile, Types, Work
 from cybercl.errors import UserError
 
 Keys = tuple[str, ...]
 """The way from a line's object down to a value."""
 
 
-class JsonLines(Rows):
+class JsonLines(OpenFile):
     """The columns are the keys of the first megabyte, and the ``fields`` that a line may omit.
 
     With ``only=(key, values)``, lines whose key has another value are dropped and counted.

@@ -41,6 +41,7 @@ class Labels:
 
     def __init__(self, benign: Sequence[str], rename: Mapping[str, str]) -> None:
         self.rename = {_key(tidy(old)): tidy(new) for old, new in rename.items()}
+        self.targets = {_key(new): new for new in self.rename.values()}
         self.asked = [_key(tidy(value)) for value in benign]
         self.usual = not self.asked or any(map(BENIGN_WORDS.fullmatch, self.asked))
         self.seen: dict[str, str] = {}
@@ -58,7 +59,7 @@ class Labels:
         if self._is_benign(label):
             return BENIGN
         label = self.rename.get(_key(label), label)
-        return label if label in self.rename.values() else self.seen[_key(label)]
+        return self.targets.get(_key(label)) or self.seen[_key(label)]
 
     def is_none(self, label: str) -> bool:
         key = _key(label)

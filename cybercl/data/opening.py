@@ -10,7 +10,7 @@ from cybercl import registry
 from cybercl.data.delimited import Delimited
 from cybercl.data.files import File
 from cybercl.data.header import headless, is_data
-from cybercl.data.rows import Frames, Rows, parquet
+from cybercl.data.open_file import Frames, OpenFile, parquet
 from cybercl.errors import UserError
 from cybercl.progress import note
 from cybercl.specs import ReaderSpec
@@ -53,11 +53,11 @@ def alerts_in(file: File) -> pl.DataFrame:
     return alerts
 
 
-def open_rows(reader: Any, file: File, columns: Sequence[str] | None) -> Rows:
+def open_rows(reader: Any, file: File, columns: Sequence[str] | None) -> OpenFile:
     own = reader.open(file) if hasattr(reader, "open") and not columns else None
     if own is None:
         return _table(file, columns)
-    return own if isinstance(own, Rows) else Frames(file, partial(_frames, reader, file))
+    return own if isinstance(own, OpenFile) else Frames(file, partial(_frames, reader, file))
 
 
 def _frames(reader: Any, file: File) -> Iterable[pl.DataFrame]:
@@ -65,7 +65,7 @@ def _frames(reader: Any, file: File) -> Iterable[pl.DataFrame]:
     return [frames] if isinstance(frames, pl.DataFrame) else frames
 
 
-def _table(file: File, columns: Sequence[str] | None) -> Rows:
+def _table(file: File, columns: Sequence[str] | None) -> OpenFile:
     return parquet(file) if file.start(4) == b"PAR1" else Delimited(file, names=columns)
 
 

@@ -19,7 +19,7 @@ class Arff(PlainTable):
     def recognises(file: cybercl.File) -> int:
         return 10 if re.search(r"(?im)(^|\r)\s*@relation\s", file.head()) else 0
 
-    def open(self, file: cybercl.File) -> cybercl.Rows:
+    def open(self, file: cybercl.File) -> cybercl.OpenFile:
         text = file.head(1 << 20)
         header, *data = re.split(r"(?im)^[ \t]*@data\b.*", re.sub("\r\n?", "\n", text), maxsplit=1)
         attributes = [ATTRIBUTE.match(line.strip()) for line in header.split("\n")]

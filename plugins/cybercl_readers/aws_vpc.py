@@ -36,7 +36,7 @@ class AwsVpc(FlowLog):
             else AwsVpc.claims(head.splitlines()[0].split() if head else [])
         )
 
-    def open(self, file: cybercl.File) -> cybercl.Rows | None:
+    def open(self, file: cybercl.File) -> cybercl.OpenFile | None:
         if not self.recognises(file):
             return None
         names = DEFAULT.split() if WITHOUT_HEADER.match(file.head()) else None

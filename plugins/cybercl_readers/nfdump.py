@@ -17,7 +17,7 @@ class Nfdump(FlowLog):
         *numbers("stos", "ipkt", "ibyt", "opkt", "obyt", "packets", "bytes", "flows"),
     ]
 
-    def open(self, file: cybercl.File) -> cybercl.Rows | None:
+    def open(self, file: cybercl.File) -> cybercl.OpenFile | None:
         if file.start(4) == b"PAR1":
             return None
         return cybercl.Delimited(file, comments=SUMMARY, why="nfdump's summary")

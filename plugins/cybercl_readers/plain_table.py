@@ -26,7 +26,7 @@ class PlainTable:
     def recognises(file: cybercl.File) -> int:
         return is_json(file)
 
-    def open(self, file: cybercl.File) -> cybercl.Rows | None:
+    def open(self, file: cybercl.File) -> cybercl.OpenFile | None:
         return cybercl.JsonLines(file) if is_json(file) else None
 
     def columns(self, sample: pl.DataFrame) -> dict[str, cybercl.Column]:

@@ -36,7 +36,7 @@ class Suricata(FlowLog):
         head = file.head()
         return 10 if is_json(file) and '"event_type"' in head and _suricatas(head) else 0
 
-    def open(self, file: cybercl.File) -> cybercl.Rows | None:
+    def open(self, file: cybercl.File) -> cybercl.OpenFile | None:
         if not is_json(file):
             return None
         fields = [tuple(column.name.split(".")) for column in self.FIELDS]

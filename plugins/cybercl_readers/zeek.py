@@ -32,7 +32,7 @@ class Zeek(FlowLog):
         in_json = is_json(file) and re.search('"id.orig_h"', head) and '"conn_state"' in head
         return 10 if in_json or head.startswith(("#separator", "#fields")) else 0
 
-    def open(self, file: cybercl.File) -> cybercl.Rows | None:
+    def open(self, file: cybercl.File) -> cybercl.OpenFile | None:
         if is_json(file):  # A field that is not set is left out of its line.
             return cybercl.JsonLines(file, [(column.name,) for column in self.FIELDS])
         head = file.head()

@@ -1,11 +1,11 @@
 """Small invented files, each with a fault seen in public ones. Most hold the rows of plain.csv."""
 
+import re
 from datetime import datetime
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
@@ -119,10 +119,10 @@ def test_it_is_read(read, name, settings, labels, column, total):
     rows = read(*files(name), **settings)
     assert counts(rows) == labels
     assert rows[column].sum() == total if total else column in rows
-    identifying = (
-        r"(?i)^(ts|uid|id\..*|flow_id|flow\.alerted|.*(addr|port|ip)|[sd][ap]|.time)(=.*)?$"
+    identifying = re.compile(
+        r"(?i)ts|uid|id\..*|flow_id|.*(alerted|addr|port|ip)|[sd][ap]|[sl]time"
     )
-    assert [name for name in rows.select(pl.col(f"^({identifying})$")).columns] in ([], ["@time"])
+    assert not [name for name in rows.columns if identifying.fullmatch(name.partition("=")[0])]
 
 
 def test_zeeks_forms_agree(read):

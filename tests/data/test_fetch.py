@@ -103,6 +103,14 @@ def test_a_damaged_part_is_reported_and_fetched_again(cli, server):
     assert server.asked == ["1.binetflow", "2.binetflow", "1.binetflow"]
 
 
+def test_several_datasets_at_once(cli, server, files, shelf):
+    lookalikes.card_for("second", files[:1], shelf(), "argus")
+    cli("data", "fetch", "pub", "scond", status=2)
+    cli("data", "fetch", "pub", "second", "--from", "publisher")
+    assert [len(open_dataset(name).parts) for name in ("pub", "second")] == [2, 1]
+    assert not server.asked
+
+
 def test_two_commands_can_share_a_store(server, files):
     with ThreadPoolExecutor(2) as pool:
         list(pool.map(lambda file: cybercl.fetch_data("pub", files=[file.name]), files))

@@ -157,8 +157,8 @@ def test_fractions_of_a_second(read, digits):
 
 def test_an_ambiguous_date_needs_its_order(read):
     text = "time,x,label\n01/02/2024 10:00,1,normal\n"
-    with pytest.raises(cybercl.UserError, match=r"line 2, column 'time': '01/02/2024 10:00' may"):
-        read(text)
+    assert read(text)["@time"][0] is None
+    assert "--set dates=day-first" in str(open_dataset("mine").parts[0].repaired)
     assert read(text, dates="month-first")["@time"][0] == datetime(2024, 1, 2, 10)
     assert read(text, dates="day-first")["@time"][0] == datetime(2024, 2, 1, 10)
 
@@ -186,6 +186,7 @@ GOOD = "x,y,label\n" + "1,2,normal\n3,1,scan\n2,2,scan\n5,4,normal\n" * 10
         (GOOD + '1,2,"scan\n1,2,scan\n', "line 42: .* quote left open"),
         (GOOD.encode() + b"1,2,d\xe9ni\n", "line 42: .* is not UTF-8"),
         (GOOD.partition("\n")[2], "Add a header line"),
+        (GOOD + "oops,oh,scan\n", r"column 'x': 'oops' .*\n.* column 'y': 'oh'"),
         ("", "is empty"),
         ("x,y,label\n", "no rows"),
         ("Dear reader\nthis is a letter\n", "is not a table"),
@@ -195,9 +196,9 @@ GOOD = "x,y,label\n" + "1,2,normal\n3,1,scan\n2,2,scan\n5,4,normal\n" * 10
         (GOOD + "1,2," + "a" * 2**21, "line 42: longer than 1,048,576 bytes"),
         (",".join(f"c{i}" for i in range(10_001)) + "\n", "more than 10,000 columns"),
         (GOOD + "".join(f"1,2,a{i}\n" for i in range(1001)), "limit of 1,000 different"),
-        ("x,label\n" + "".join(f"a{i // 2},normal\n" for i in range(2002)), "'x': 'a1000' is one"),
+        ("x,label\n" + "".join(f"a{i // 2},normal\n" for i in range(2002)), "'x': more than 1,000"),
     ],
-    ids=range(18),
+    ids=range(19),
 )
 @pytest.mark.parametrize("block", [100, lines.BLOCK])
 def test_a_broken_file_is_refused_with_its_cause(read, monkeypatch, content, message, block):

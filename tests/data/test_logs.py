@@ -1,6 +1,7 @@
 """Sensors' logs, in the forms that their own documentation and source give."""
 
 import gzip
+import io
 import json
 from datetime import datetime
 from pathlib import Path
@@ -124,13 +125,12 @@ def test_vpc_logs_without_a_header_or_in_a_custom_format(read):
 def test_arff_against_scipy(read):
     from scipy.io import arff
 
-    Path("a.arff").write_text(
-        "% It's a comment\n@RELATION r\n\n@ATTRIBUTE 'byte count' NUMERIC\n@attribute kind{a,'b c'}\n".replace(
-            "kind{", "kind {"
-        )
-        + "@attribute verdict {normal,bad}\n@DATA\n% 1,a,bad\n5,a,normal\n?,'b c',normal\n2.5,a,bad\n"
+    text = (
+        "% It's a comment\n@RELATION r\n\n@ATTRIBUTE 'byte count' NUMERIC\n"
+        "@attribute kind {a,'b c'}\n@attribute verdict {normal,bad}\n"
+        "@DATA\n% 1,a,bad\n?,'b c',normal\n5,a,normal\n2.5,a,bad\n"
     )
-    rows, (theirs, _) = read(Path("a.arff")), arff.loadarff("a.arff")
+    rows, (theirs, _) = read(text), arff.loadarff(io.StringIO(text))
     assert np.array_equal(rows["byte count"], np.nan_to_num(theirs["byte count"]))
     assert (rows["kind=b c"] == 1).to_list() == list(theirs["kind"] == b"b c")
     assert rows["@label"].to_list() == ["Benign", "Benign", "bad"]

@@ -100,7 +100,7 @@ def test_a_parts_id_follows_its_content_and_settings(good):
 def test_files_of_one_name_in_two_folders():
     for day in ("mon", "tue"):
         Path(day).mkdir()
-        Path(day, "flows.csv").write_text(GOOD)
+        Path(day, "flows.csv").write_text(f"{GOOD}7,{day}\n")
     dataset = cybercl.import_data("mine", ["tue/flows.csv", "mon/flows.csv"])
     assert [part.file for part in dataset.parts] == ["tue/flows.csv", "mon/flows.csv"]
 

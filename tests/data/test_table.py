@@ -5,6 +5,7 @@ import polars as pl
 import pytest
 
 import cybercl
+from cybercl.data import lines
 from cybercl.data.store import open_dataset
 from cybercl.data.views import view
 
@@ -35,6 +36,8 @@ def amounts(rng, _):
         ("token", lambda *_: [f"C{n}x" for n in range(ROWS)]),
         ("n", lambda *_: np.arange(ROWS)),
         ("n", lambda *_: np.resize(np.arange(50), ROWS)),
+        ("n", lambda rng, _: rng.integers(0, 2, ROWS).cumsum()),
+        ("origin", lambda rng, _: [f"day{n}.pcap" for n in amounts(rng, _)]),
         ("n", lambda rng, _: rng.permutation(ROWS)),
         ("n", lambda rng, _: rng.integers(1, 9, ROWS).cumsum()),
         ("id", lambda rng, _: rng.choice(10**6, ROWS, replace=False)),
@@ -105,6 +108,23 @@ def test_missing_values_are_counted(read):
     assert (part.repaired_rows, sum(part.dropped.values())) == (3, 1)
 
 
+def test_a_column_that_is_not_needed_stops_nothing(read, monkeypatch):
+    monkeypatch.setattr(lines, "SAMPLE", 200)
+    monkeypatch.setattr(lines, "BLOCK", 5000)
+    rows = [f"{n % 7},{n % 9},0,0,word{n // 2},normal" for n in range(2100)]
+    rows[-1] = "1,http,10.0.0.1,2.5,word,normal"
+    got = read("x,dport,peer,rare,agent string,label\n" + "\n".join(rows), include=["dport"])
+    assert got.columns == ["x", "rare", "dport", "@label"] and got.row(-1)[:3] == (1, 2.5, -1)
+    assert open_dataset("mine").left_out["agent string"] == "more than 1,000 different values"
+
+
+def test_a_number_past_float32_stays_the_largest(read):
+    assert read("x,label\n1e47,normal\n-1e47,normal\n")["x"].to_list() == [
+        np.finfo(np.float32).max,
+        np.finfo(np.float32).min,
+    ]
+
+
 def test_numbers_with_units_are_not_quietly_taken_for_text(read):
     with pytest.raises(cybercl.UserError, match=r"column 'delay': '\d+ ms' is not a number"):
         read(table(delay=lambda rng, _: [f"{n} ms" for n in amounts(rng, _)]))
@@ -152,12 +172,12 @@ def test_what_cannot_be_guessed_is_asked_for(read, text, settings, message):
 
 
 def test_times_under_any_name_and_coded_attack_types_are_not_features():
-    lines = ["size,received,end_time,start_time,type,label"]
+    rows = ["size,received,end_time,start_time,type,label"]
     for row in range(60):
         start, kind = 1_700_000_000 + row * 37 % 61, row % 3
         label = "NaN" if row == 7 else "bad" if kind else "normal"
-        lines.append(f"{row % 7},{start + 9},{start + 500},{start},{kind},{label}")
-    Path("flows.csv").write_text("\n".join(lines))
+        rows.append(f"{row % 7},{start + 9},{start + 500},{start},{kind},{label}")
+    Path("flows.csv").write_text("\n".join(rows))
     dataset = cybercl.import_data("ours", ["flows.csv"], ignore="received")
     assert dataset.labels == {"bad": 39, "Benign": 20}
     assert (

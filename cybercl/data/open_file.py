@@ -18,7 +18,7 @@ Work = Callable[[], Batch]
 """A batch yet to be parsed, so that threads can parse while the next is read."""
 
 
-class Rows:
+class OpenFile:
     """What ``Delimited``, ``JsonLines`` and ``Frames`` have in common."""
 
     file: File
@@ -42,7 +42,7 @@ class Rows:
         raise NotImplementedError
 
 
-class Frames(Rows):
+class Frames(OpenFile):
     """Rows that a function yields as data frames."""
 
     decimal = None
