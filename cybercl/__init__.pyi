@@ -22,6 +22,8 @@ from .contracts import Task as Task
 from .contracts import Terms as Terms
 from .contracts import Truth as Truth
 from .data.batch import Batch as Batch
+from .data.datasets import Column as Column
+from .data.datasets import Dataset as Dataset
 from .data.delimited import Delimited as Delimited
 from .data.fetching import fetch_data as fetch_data
 from .data.files import File as File
@@ -29,8 +31,6 @@ from .data.importing import import_data as import_data
 from .data.numbers import numeric_share as numeric_share
 from .data.reader import Reader as Reader
 from .data.reader import squash as squash
-from .data.store import Column as Column
-from .data.store import Dataset as Dataset
 from .data.times import is_time as is_time
 from .errors import RunError as RunError
 from .errors import UserError as UserError

@@ -38,9 +38,9 @@ print(rows[features].min() == rows[features].max())
 """
 GROUP = """
 import sys
-from cybercl.data import store, views
-dataset = store.open_dataset(sys.argv[1])
-views.view(dataset, dataset.parts)
+from cybercl.data import datasets, feature_view
+dataset = datasets.open_dataset(sys.argv[1])
+feature_view.FeatureView(dataset, dataset.parts)
 """
 PANDAS_GROUP = """
 import sys, pandas

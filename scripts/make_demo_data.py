@@ -19,10 +19,10 @@ from sklearn.cluster import KMeans
 from sklearn.preprocessing import minmax_scale
 
 from cybercl import BENIGN
+from cybercl.data.datasets import MANIFEST, open_dataset
+from cybercl.data.feature_view import FeatureView
 from cybercl.data.files import files_in
 from cybercl.data.intake import build
-from cybercl.data.store import MANIFEST, open_dataset
-from cybercl.data.views import view
 
 TARGET = Path(__file__).parents[1] / "benchmarks" / "datasets"
 CLUSTERS = {BENIGN: 8, **TABLE_1}
@@ -33,7 +33,7 @@ JITTER = 0.04
 
 def real_flows() -> pl.DataFrame:
     datasets = map(open_dataset, ["cic-ids2018-sample", "cic-ids2018-infiltration"])
-    views = [view(dataset, dataset.parts, ["Dst Port", "Protocol"]) for dataset in datasets]
+    views = [FeatureView(dataset, dataset.parts, ["Dst Port", "Protocol"]) for dataset in datasets]
     names = [*views[0].included, *views[0].features, "@label"]
     return pl.concat([frame.select(names) for each in views for frame in each.frames]).collect()
 

@@ -15,8 +15,8 @@ import numpy as np
 import polars as pl
 
 from cybercl.data.cards import cards
-from cybercl.data.store import open_dataset
-from cybercl.data.views import view
+from cybercl.data.datasets import open_dataset
+from cybercl.data.feature_view import FeatureView
 
 CHUNK = 100_000
 CIC_DAYS = {file.name: file.labels for file in cards()["cic-ids2018"].files}
@@ -38,7 +38,7 @@ def cic_file(path, scale=0.001, fewest=60, seed=0):
     day = re.search(r"\d\d-\d\d", path.name)[0]
     counts = {k: max(round(n * scale), min(fewest, n)) for k, n in CIC_DAYS[path.name].items()}
     demo = open_dataset("cic-demo")
-    seen = view(demo, demo.parts, ["Dst Port", "Protocol"])
+    seen = FeatureView(demo, demo.parts, ["Dst Port", "Protocol"])
     pool = seen.frames[0].select(*seen.included, *seen.features, "@label").collect()
     picks = np.concatenate(
         [rng.choice((pool["@label"] == label).arg_true(), n) for label, n in counts.items()]

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import cybercl
-from cybercl.data.store import Dataset
+from cybercl.data.datasets import Dataset
 from cybercl.running.parameter_file import ParameterFile
 from cybercl.running.result import Result
 from cybercl.scenarios.lock import Lock

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from cybercl import registry
-from cybercl.data.store import open_dataset
+from cybercl.data.datasets import open_dataset
 from cybercl.errors import UserError
 from cybercl.progress import note
 from cybercl.running.entries import strategy_spec

@@ -26,12 +26,12 @@ def list_(as_json: Json = False) -> None:
 @app.command()
 def show(name: Name, as_json: Json = False) -> None:
     """Show a dataset's terms and caveats, and audit its rows for repeats and shortcuts."""
-    from cybercl.data import store, terminal
+    from cybercl.data import datasets, terminal
     from cybercl.data.audit import audit
     from cybercl.data.cards import cards
 
     card = cards().get(name)
-    dataset = None if card and name not in store.present() else store.open_dataset(name)
+    dataset = None if card and name not in datasets.present() else datasets.open_dataset(name)
     found = audit(dataset) if dataset else None
     if as_json:
         about = {"card": card, "dataset": dataset, "audit": found}
@@ -140,7 +140,7 @@ def import_(
     }
     if own := given.keys() & {"name", "files", *options}:
         raise UserError(f"{min(own)!r} is not given with --set. See cybercl data import --help.")
-    dataset = import_data(name, files, **options, **given)
+    dataset = import_data(name, files, **(options | given))
     if as_json:
         print_json(dataset.model_dump())
     else:

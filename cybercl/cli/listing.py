@@ -51,7 +51,7 @@ def _suites() -> Rows:
 
 def _datasets() -> Rows:
     from cybercl.data.cards import cards
-    from cybercl.data.store import present
+    from cybercl.data.datasets import present
 
     known, here = cards(), present()
     return [

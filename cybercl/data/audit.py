@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 
 from cybercl.contracts import BENIGN, Floats, Integers
-from cybercl.data.store import Dataset
-from cybercl.data.views import View, view
+from cybercl.data.datasets import Dataset
+from cybercl.data.feature_view import FeatureView
 from cybercl.progress import progress
 from cybercl.storage import Model
 
@@ -49,7 +49,7 @@ class Audit(Model):
 
 def audit(dataset: Dataset) -> Audit:
     """One pass over the rows that scenarios would see, keeping a hash of each and a sample."""
-    seen = view(dataset, dataset.parts)
+    seen = FeatureView(dataset, dataset.parts)
     totals: Counter[str] = Counter()
     for frame in seen.frames:
         totals.update(dict(frame.group_by("@label").len().collect(engine="streaming").rows()))
@@ -77,7 +77,7 @@ def audit(dataset: Dataset) -> Audit:
     )
 
 
-def _batches(seen: View) -> Iterator[pl.DataFrame]:
+def _batches(seen: FeatureView) -> Iterator[pl.DataFrame]:
     step = max(CELLS // len(seen.features), 1)
     for frame in seen.frames:
         for start in range(0, frame.select(pl.len()).collect().item(), step):

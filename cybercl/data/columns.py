@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 import polars as pl
 
 from cybercl.data.batch import LABEL
+from cybercl.data.datasets import Column
 from cybercl.data.header import headless, is_data
 from cybercl.data.labelling import HOW_TO_LABEL, Labelling
 from cybercl.data.numbers import is_placeholder
 from cybercl.data.open_file import SAMPLE_CELLS, OpenFile
 from cybercl.data.reader import Reader, squash
-from cybercl.data.store import Column
 from cybercl.errors import UserError
 
 

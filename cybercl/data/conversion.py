@@ -15,13 +15,13 @@ import polars as pl
 from polars.io.plugins import register_io_source
 
 from cybercl.data.batch import LABEL, LINE, REPAIRED, Batch
+from cybercl.data.datasets import Column
 from cybercl.data.flags import pack
 from cybercl.data.labelling import Labelling
 from cybercl.data.labels import respell, tidy
 from cybercl.data.numbers import Numbers, is_placeholder
 from cybercl.data.open_file import OpenFile, Types
 from cybercl.data.reader import Reader
-from cybercl.data.store import Column
 from cybercl.data.times import Times, in_seconds
 from cybercl.errors import UserError
 from cybercl.progress import progress

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 
 import polars as pl
 
+from cybercl.data.datasets import Column, Meaning
 from cybercl.data.labels import respell
-from cybercl.data.store import Column, Meaning
 from cybercl.errors import UserError
 
 PROTOCOLS = {"1": "icmp", "6": "tcp", "17": "udp", "58": "icmp", "132": "sctp"}

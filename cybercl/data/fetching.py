@@ -7,7 +7,7 @@ from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
-from cybercl.data import store
+from cybercl.data import datasets
 from cybercl.data.cards import Card, CardFile, cards
 from cybercl.data.files import File, plain_name
 from cybercl.data.intake import build
@@ -17,7 +17,7 @@ from cybercl.progress import note, progress
 
 def fetch_data(
     name: str, *, files: Sequence[str] = (), folder: str | PathLike[str] | None = None
-) -> store.Dataset:
+) -> datasets.Dataset:
     """Adds the named files of a card, or all of them, to those present.
 
     They are downloaded, or else found anywhere under ``folder``, plain or compressed. With a folder
@@ -26,33 +26,33 @@ def fetch_data(
     card = cards().get(name)
     if card is None:
         raise UserError.unknown("dataset to fetch:", name, cards())
-    if store.shipped(name):
-        return store.open_dataset(name)
+    if datasets.shipped(name):
+        return datasets.open_dataset(name)
     listed = {file.name: file for file in card.files}
     if unknown := {*files} - listed.keys():
         raise UserError.unknown(f"file of {name}:", min(unknown), listed)
-    with store.staging(name) as staged:
+    with datasets.staging(name) as staged:
         kept = _sound_parts(card)
         lacking = [listed[file] for file in sorted({*(files or listed)} - kept.keys())]
         found = _get(card, lacking, folder, every=bool(files), some=not kept)
         if not found:
-            return store.open_dataset(name)
+            return datasets.open_dataset(name)
         companions = tuple(_get(card, card.companions, folder, every=True, some=False))
         found = [replace(file, companions=companions) for file in found]
         new = build(name, found, staged, card.reader, card.options, card)
         parts = kept | {part.file: part for part in new.parts}
-        before = store.open_dataset(name) if kept else new
+        before = datasets.open_dataset(name) if kept else new
         columns = {column.name: column for column in before.columns + new.columns}
         merged = {
             "parts": [parts[file] for file in sorted(parts)],
             "columns": list(columns.values()),
             "left_out": before.left_out | new.left_out,
         }
-        store.commit(new.model_copy(update=merged), staged)
+        datasets.commit(new.model_copy(update=merged), staged)
         if folder is None:
             for downloaded in (*found, *companions):
                 downloaded.path.unlink()
-    return store.open_dataset(name)
+    return datasets.open_dataset(name)
 
 
 def _get(
@@ -70,10 +70,10 @@ def _get(
     return [download(file, card) for file in wanted]
 
 
-def _sound_parts(card: Card) -> dict[str, store.Part]:
-    if card.name not in store.present():
+def _sound_parts(card: Card) -> dict[str, datasets.Part]:
+    if card.name not in datasets.present():
         return {}
-    dataset = store.open_dataset(card.name)
+    dataset = datasets.open_dataset(card.name)
     listed, sound = {(file.name, file.sha256) for file in card.files}, {}
     for part in dataset.parts:
         if (part.file, part.sha256) not in listed:

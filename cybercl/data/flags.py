@@ -20,7 +20,7 @@ def pack(batch: Batch, names: Sequence[str]) -> None:
     values = batch.rows[list(names)].to_numpy()
     bits = np.zeros((len(values), 64 * len(words(len(names)))), bool)
     bits[:, : len(names)] = values == 1
-    for position in np.flatnonzero((bits[:, : len(names)] != values).any(0)):
+    for position in np.flatnonzero((bits[:, : len(names)] != values).any(0)).tolist():
         name = names[position]
         batch.refuse(~batch.rows[name].is_in([0.0, 1.0]), name, "is neither 0 nor 1.")
     packed = np.packbits(bits, axis=1, bitorder="little").view("<u8")

@@ -6,7 +6,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from cybercl.data import store
+from cybercl.data import datasets
 from cybercl.data.cards import Card, cards
 from cybercl.data.files import File, files_in
 from cybercl.data.intake import build
@@ -30,7 +30,7 @@ def import_data(
     columns: str | Sequence[str] = (),
     replace: bool = False,
     **settings: Any,
-) -> store.Dataset:
+) -> datasets.Dataset:
     """Stores files as the dataset ``name``, as ``cybercl data import`` does.
 
     ``settings`` are the reader's, and ``encoding``, ``decimal`` and ``dates``.
@@ -51,16 +51,16 @@ def import_data(
         "columns": columns.split(",") if columns and isinstance(columns, str) else list(columns),
     }
     options = settings | {key: value for key, value in given.items() if value}
-    with store.staging(name) as folder:
-        if store.shipped(name):
+    with datasets.staging(name) as folder:
+        if datasets.shipped(name):
             raise UserError(f"{name!r} is a dataset that comes with cybercl. Choose another name.")
-        if name in store.present() and not replace:
+        if name in datasets.present() and not replace:
             raise UserError(f"There is already a dataset {name!r}. Add --replace, or rename this.")
         if card := cards().get(name):
             dataset = build(name, _listed(found, card), folder, card.reader, card.options, card)
         else:
             dataset = build(name, found, folder, reader, options)
-        store.commit(dataset, folder)
+        datasets.commit(dataset, folder)
     return dataset
 
 

@@ -10,13 +10,13 @@ import polars as pl
 from cybercl.data import columns
 from cybercl.data.cards import Card
 from cybercl.data.conversion import MAX_CATEGORIES, Conversion, Form, WrongGuessError
+from cybercl.data.datasets import Column, Dataset, Part, checksum
 from cybercl.data.files import File
 from cybercl.data.header import MAX_COLUMNS
 from cybercl.data.labelling import HOW_TO_LABEL, Labelling, LabelOptions
 from cybercl.data.open_file import OpenFile
 from cybercl.data.opening import choose_reader, open_rows
 from cybercl.data.reader import Reader
-from cybercl.data.store import Column, Dataset, Part, checksum
 from cybercl.errors import UserError
 from cybercl.parameters import keywords, resolve
 from cybercl.specs import ReaderSpec

@@ -12,9 +12,9 @@ import polars as pl
 from cybercl.contracts import BENIGN
 from cybercl.data import endpoints
 from cybercl.data.batch import LABEL, Batch
+from cybercl.data.datasets import Column, end_time, row_time
 from cybercl.data.files import File, files_in
 from cybercl.data.labels import MAX_LABELS, Labels, respell, tidy
-from cybercl.data.store import Column, end_time, row_time
 
 if TYPE_CHECKING:
     from cybercl.data.alerts import Alerts

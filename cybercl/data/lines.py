@@ -42,7 +42,8 @@ class Lines:
         return self.decode(self.first().text, 1).split("\n", count)[:count]
 
     def blocks(self, skip: int = 0, size: int | None = None) -> Iterator[Block]:
-        with self.file.open() as stream:
+        with self.file.open() as opened:
+            stream: Any = opened
             text: Any = (
                 _Recoded(io.TextIOWrapper(stream, self.encoding)) if self.encoding else stream
             )

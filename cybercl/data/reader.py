@@ -7,7 +7,7 @@ from typing import Protocol
 
 import polars as pl
 
-from cybercl.data.store import Column
+from cybercl.data.datasets import Column
 
 
 def squash(name: str) -> str:

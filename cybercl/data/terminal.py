@@ -9,9 +9,9 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from cybercl.data import store
+from cybercl.data import datasets
 from cybercl.data.cards import Card, cards
-from cybercl.data.store import Dataset
+from cybercl.data.datasets import Dataset
 from cybercl.errors import UserError
 from cybercl.progress import note, printable
 
@@ -22,11 +22,11 @@ MOST_LABELS = 40
 
 
 def catalogue() -> list[dict[str, Any]]:
-    known, here, entries = cards(), store.present(), []
+    known, here, entries = cards(), datasets.present(), []
     for name in sorted({*known, *here}):
         card, dataset = known.get(name), None
         try:
-            dataset = store.open_dataset(name) if name in here else None
+            dataset = datasets.open_dataset(name) if name in here else None
         except UserError as error:
             note(str(error))
         parts, mine = (dataset.parts if dataset else []), dataset and dataset.reader

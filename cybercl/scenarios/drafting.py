@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from cybercl import registry
-from cybercl.data.store import open_dataset
+from cybercl.data.datasets import open_dataset
 from cybercl.errors import UserError
 from cybercl.progress import progress
 from cybercl.scenarios.loading import choose, source_of

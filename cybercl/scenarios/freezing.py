@@ -7,7 +7,7 @@ from pydantic import ValidationError
 
 from cybercl import registry
 from cybercl.data.cards import cards
-from cybercl.data.store import Dataset, Part
+from cybercl.data.datasets import Dataset, Part
 from cybercl.errors import UserError
 from cybercl.parameters import resolve
 from cybercl.scenarios.fingerprint import fingerprint, terms_of

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from cybercl import registry
 from cybercl.code_keys import code_key
 from cybercl.data.cards import cards
-from cybercl.data.store import Part, open_dataset, present
+from cybercl.data.datasets import Part, open_dataset, present
 from cybercl.errors import UserError
 from cybercl.locking import exclusively
 from cybercl.progress import note, progress

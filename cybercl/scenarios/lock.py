@@ -7,7 +7,7 @@ from typing import ClassVar, Self
 from pydantic import model_validator
 
 from cybercl import registry
-from cybercl.data.store import Dataset, Part, open_dataset
+from cybercl.data.datasets import Dataset, Part, open_dataset
 from cybercl.errors import UserError
 from cybercl.scenarios.plan import Plan
 from cybercl.scenarios.recipe import DEFAULT_PROTOCOL, Recipe, RecipeFile, own_folder

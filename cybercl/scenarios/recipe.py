@@ -10,7 +10,7 @@ from pydantic import PositiveInt, ValidationError
 
 from cybercl import registry
 from cybercl.data.cards import cards
-from cybercl.data.store import open_dataset, present
+from cybercl.data.datasets import open_dataset, present
 from cybercl.errors import UserError
 from cybercl.storage import Model, explain, home
 

@@ -12,8 +12,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from cybercl.contracts import BENIGN, Features, Flags, Floats, Integers
-from cybercl.data.store import Dataset, Part
-from cybercl.data.views import View
+from cybercl.data.datasets import Dataset, Part
+from cybercl.data.feature_view import FeatureView
 from cybercl.errors import UserError
 from cybercl.scenarios.hashing import Hashes, at_most, vector_hashes
 from cybercl.scenarios.recipe import Recipe
@@ -47,7 +47,7 @@ class Source:
     ) -> None:
         """``zoom`` is a lock's. Without one it is found from the data."""
         self._dataset, self._recipe, self._given_zoom = dataset, recipe, zoom
-        self._view = View(dataset, parts, recipe.include, recipe.reader)
+        self._view = FeatureView(dataset, parts, recipe.include, recipe.reader)
         self._sizes = [self._collect(each.select(pl.len())).item() for each in self._view.marks]
         self.name = dataset.name
         self.files = [part.file for part in parts]

@@ -22,7 +22,7 @@ CAPTURES = [
 """The publisher's files of these days have a 12-hour clock with no AM or PM."""
 IN_MICROSECONDS = [name for name in FEATURES if re.search("Duration|IAT|Active|Idle", name)]
 SINCE_1970 = 1e13
-"""Microseconds. No flow pauses for these four months, but a capture time or a mean with one does."""
+"""Microseconds: four months. No pause is longer, but a capture time, or a mean with one, is."""
 MEANINGS: dict[str, Any] = {
     "Src IP": "source address",
     "Dst IP": "destination address",

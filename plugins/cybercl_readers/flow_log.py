@@ -46,7 +46,7 @@ class FlowLog(PlainTable):
     """Lists of fields, parted by spaces. A header that has all of one list is of this format."""
 
     @classmethod
-    def claims(cls, header: Sequence[str]) -> int:  # type: ignore[override]
+    def claims(cls, header: Sequence[str]) -> int:
         has = set(map(key, header))
         return 10 if any(has >= set(map(key, marks.split())) for marks in cls.MARKS) else 0
 

@@ -1,4 +1,4 @@
-"""Any table, as delimited text, Parquet or JSON lines. Names and values decide what is a feature."""
+"""Any table, as delimited text, Parquet or JSON lines. Names and values decide the features."""
 
 from collections.abc import Sequence
 

@@ -5,7 +5,7 @@ import pytest
 
 import cybercl
 from cybercl import registry
-from cybercl.data.views import view
+from cybercl.data.feature_view import FeatureView
 
 
 @pytest.fixture
@@ -19,7 +19,9 @@ def read():
             if not isinstance(file, Path):
                 paths[-1].write_bytes(file.encode() if isinstance(file, str) else file)
         dataset = cybercl.import_data("mine", paths, replace=True, **settings)
-        return pl.concat(view(dataset, dataset.parts, include, options or {}).frames).collect()
+        return pl.concat(
+            FeatureView(dataset, dataset.parts, include, options or {}).frames
+        ).collect()
 
     return call
 

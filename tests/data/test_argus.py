@@ -11,7 +11,7 @@ from polars.testing import assert_frame_equal
 
 import cybercl
 import lookalikes
-from cybercl.data.store import open_dataset
+from cybercl.data.datasets import open_dataset
 
 
 def by_pandas(path, seconds):

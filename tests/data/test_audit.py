@@ -7,7 +7,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from cybercl.data import audit as auditing
-from cybercl.data.store import open_dataset
+from cybercl.data.datasets import open_dataset
 
 LABELS = ["Benign", "dos", "scan"]
 

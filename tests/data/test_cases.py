@@ -10,7 +10,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import cybercl
-from cybercl.data.store import open_dataset
+from cybercl.data.datasets import open_dataset
 
 CASES = Path(__file__).with_name("cases")
 FIVE = ["duration", "packets", "bytes", "proto=tcp", "proto=udp"]
@@ -119,9 +119,7 @@ def test_it_is_read(read, name, settings, labels, column, total):
     rows = read(*files(name), **settings)
     assert counts(rows) == labels
     assert rows[column].sum() == total if total else column in rows
-    identifying = re.compile(
-        r"(?i)ts|uid|id\..*|flow_id|.*(alerted|addr|port|ip)|[sd][ap]|[sl]time"
-    )
+    identifying = re.compile(r"(?i)ts|uid|id\..*|.*(_id|alerted|addr|port|ip)|[sd][ap]|[sl]time")
     assert not [name for name in rows.columns if identifying.fullmatch(name.partition("=")[0])]
 
 

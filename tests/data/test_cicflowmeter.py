@@ -10,8 +10,8 @@ from polars.testing import assert_frame_equal
 
 import cybercl
 import lookalikes
-from cybercl.data.store import open_dataset
-from cybercl.data.views import view
+from cybercl.data.datasets import open_dataset
+from cybercl.data.feature_view import FeatureView
 
 HEADER = (
     "id,Flow ID,Src IP,Src Port,Dst IP,Dst Port,Protocol,Timestamp,Flow Duration,"
@@ -153,7 +153,7 @@ def test_odd_real_files(read, real_data):
 
 def test_the_demo_has_every_label_and_no_real_row(real_data):
     def rows(dataset):
-        seen = view(dataset, dataset.parts)
+        seen = FeatureView(dataset, dataset.parts)
         return pl.concat(frame.select(seen.features) for frame in seen.frames).collect()
 
     sample = cybercl.fetch_data("cic-ids2018-sample", folder=real_data)

@@ -13,7 +13,7 @@ import cybercl
 import lookalikes
 from cybercl import registry
 from cybercl.data import downloading
-from cybercl.data.store import open_dataset
+from cybercl.data.datasets import open_dataset
 
 
 @pytest.fixture

@@ -18,7 +18,7 @@ from polars.testing import assert_frame_equal
 import cybercl
 import lookalikes
 from cybercl.data import lines
-from cybercl.data.store import open_dataset
+from cybercl.data.datasets import open_dataset
 
 NUMBER = re.compile(r"-?\d+\.\d+")
 

@@ -10,7 +10,7 @@ import pytest
 import cybercl
 import lookalikes
 from cybercl.data import lines
-from cybercl.data.store import open_dataset
+from cybercl.data.datasets import open_dataset
 
 CASES = Path(__file__).with_name("cases")
 ATTACKER = '[[rule]]\nlabel = "bad"\nsource = "203.0.113.0/24"\n'

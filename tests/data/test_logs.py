@@ -14,7 +14,7 @@ from polars.testing import assert_frame_equal
 import cybercl
 import lookalikes
 from cybercl.data import lines
-from cybercl.data.store import open_dataset
+from cybercl.data.datasets import open_dataset
 
 CASES = Path(__file__).with_name("cases")
 ZEEK = (CASES / "zeek-tsv.log").read_text()

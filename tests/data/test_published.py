@@ -9,7 +9,7 @@ import polars as pl
 
 import cybercl
 from cybercl.data.cards import cards
-from cybercl.data.views import View
+from cybercl.data.feature_view import FeatureView
 
 
 def test_cards_have_checksums_addresses_and_entries_to_cite():
@@ -29,7 +29,7 @@ def test_android(real_data):
     for file in files:
         dataset = cybercl.fetch_data("android-apigraph", files=[file], folder=real_data)
     assert [part.file for part in dataset.parts] == files[::-1]
-    seen, arrays = View(dataset, dataset.parts), np.load(folder / files[0])
+    seen, arrays = FeatureView(dataset, dataset.parts), np.load(folder / files[0])
     assert seen.features == list(json.loads(next(folder.glob("*.json")).read_text()))
     x, marks = arrays["X_train"], seen.marks[1].collect()
     assert np.array_equal(seen.values(1, np.arange(len(x)), seen.features), x)
@@ -45,7 +45,7 @@ def test_netflow(real_data):
         f.labels for f in cards()[dataset.name].files
     ]
     assert len({label.lower() for label in dataset.labels}) == len(dataset.labels)
-    seen = View(dataset, dataset.parts)
+    seen = FeatureView(dataset, dataset.parts)
     raw = pd.concat(pd.read_parquet(real_data / dataset.name / p.file) for p in dataset.parts)
     raw = raw.drop(columns=raw.filter(regex="PORT|M.._TTL|WIN_MAX|QUERY_ID|Label|Attack").columns)
     assert seen.features == list(raw.columns) and len(seen.features) == 34
@@ -59,5 +59,5 @@ def test_the_week_keeps_its_rows_and_times(real_data):
     dataset = cybercl.fetch_data("cic-ids2017-sample", folder=real_data)
     paths = [real_data / dataset.name / f"{part.file}.gz" for part in dataset.parts]
     raw = pd.concat(pd.read_csv(path, usecols=["Timestamp"]) for path in paths)
-    times = pl.concat(View(dataset, dataset.parts).marks).collect()["@time"]
+    times = pl.concat(FeatureView(dataset, dataset.parts).marks).collect()["@time"]
     assert np.array_equal(times, pd.to_datetime(raw.Timestamp, format="ISO8601"))

@@ -4,7 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from cybercl.data.store import open_dataset
+from cybercl.data.datasets import open_dataset
 
 PAGE = Path(__file__).parents[2] / "docs" / "importing.md"
 

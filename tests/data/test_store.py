@@ -16,8 +16,8 @@ import pytest
 import cybercl
 from cybercl.data import lines
 from cybercl.data.cards import cards
-from cybercl.data.store import open_dataset, present
-from cybercl.data.views import view
+from cybercl.data.datasets import open_dataset, present
+from cybercl.data.feature_view import FeatureView
 
 GOOD = "x,label\n" + "1,normal\n3,scan\n2,scan\n5,normal\n" * 50
 
@@ -183,9 +183,9 @@ def test_a_format_1_part_that_was_damaged_before_its_first_use(home, real_data):
 def test_the_demos_need_no_store_that_can_be_written(home):
     dataset = open_dataset("ctu-demo")
     home.write_text("Not a folder, so that not even root can write below it.")
-    groups = pl.concat(view(dataset, dataset.parts).frames).collect()
+    groups = pl.concat(FeatureView(dataset, dataset.parts).frames).collect()
     home.unlink()
-    assert groups.equals(pl.concat(view(dataset, dataset.parts).frames).collect())
+    assert groups.equals(pl.concat(FeatureView(dataset, dataset.parts).frames).collect())
 
 
 def test_the_demos_are_there_from_the_start_and_open_without_heavy_imports(cli, home):
@@ -196,7 +196,7 @@ def test_the_demos_are_there_from_the_start_and_open_without_heavy_imports(cli, 
         assert sum(dataset.path(part).stat().st_size for part in dataset.parts) < 5e6
         assert [f.labels for f in cards()[dataset.name].files] == [p.labels for p in dataset.parts]
     code = (
-        "import sys; from cybercl.data.store import open_dataset; open_dataset('cic-demo');"
+        "import sys; from cybercl.data.datasets import open_dataset; open_dataset('cic-demo');"
         "sys.exit(bool({'polars', 'numpy'} & sys.modules.keys()))"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
@@ -222,7 +222,7 @@ def test_cards_add_up_to_the_published_totals():
 def test_no_demo_row_is_a_real_flow():
     def vectors(name):
         dataset = open_dataset(name)
-        seen = view(dataset, dataset.parts)
+        seen = FeatureView(dataset, dataset.parts)
         return {
             row for frame in seen.frames for row in frame.select(seen.features).collect().rows()
         }

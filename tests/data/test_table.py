@@ -6,8 +6,8 @@ import pytest
 
 import cybercl
 from cybercl.data import lines
-from cybercl.data.store import open_dataset
-from cybercl.data.views import view
+from cybercl.data.datasets import open_dataset
+from cybercl.data.feature_view import FeatureView
 
 ROWS = 200
 
@@ -112,7 +112,7 @@ def test_a_column_that_is_not_needed_stops_nothing(read, monkeypatch):
     monkeypatch.setattr(lines, "SAMPLE", 200)
     monkeypatch.setattr(lines, "BLOCK", 5000)
     rows = [f"{n % 7},{n % 9},0,0,word{n // 2},normal" for n in range(2100)]
-    rows[-1] = "1,http,10.0.0.1,2.5,word,normal"
+    rows[-2:] = "1,1,10.0.0.1,2.5,word,normal", "1,http,0,2.5,word,normal"
     got = read("x,dport,peer,rare,agent string,label\n" + "\n".join(rows), include=["dport"])
     assert got.columns == ["x", "rare", "dport", "@label"] and got.row(-1)[:3] == (1, 2.5, -1)
     assert open_dataset("mine").left_out["agent string"] == "more than 1,000 different values"
@@ -181,7 +181,8 @@ def test_times_under_any_name_and_coded_attack_types_are_not_features():
     dataset = cybercl.import_data("ours", ["flows.csv"], ignore="received")
     assert dataset.labels == {"bad": 39, "Benign": 20}
     assert (
-        view(dataset, dataset.parts).frames[0].collect()["@time"].dt.epoch("s")[0] == 1_700_000_000
+        FeatureView(dataset, dataset.parts).frames[0].collect()["@time"].dt.epoch("s")[0]
+        == 1_700_000_000
     )
     dataset = cybercl.import_data("ours", ["flows.csv"], replace=True)
-    assert view(dataset, dataset.parts).features == ["size"]
+    assert FeatureView(dataset, dataset.parts).features == ["size"]

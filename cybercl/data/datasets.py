@@ -161,7 +161,7 @@ def checksum(path: Path) -> str:
 @lru_cache(4096)
 def _checksum(path: Path, *_unchanged_since: int) -> str:
     with path.open("rb") as file:
-        return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()  # type: ignore[arg-type]
+        return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()
 
 
 def _folders() -> dict[str, Path]:

@@ -14,9 +14,9 @@ import polars as pl
 from cybercl import registry
 from cybercl.code_keys import source_hash
 from cybercl.contracts import Features, Integers
+from cybercl.data.datasets import Column, Dataset, Part, checksum, row_time
 from cybercl.data.flags import WORD, flag, unpack, words
 from cybercl.data.reader import squash
-from cybercl.data.store import Column, Dataset, Part, checksum, row_time
 from cybercl.errors import UserError
 from cybercl.parameters import resolve
 from cybercl.specs import ReaderSpec
@@ -25,7 +25,7 @@ from cybercl.storage import digest, home, replacing
 _NO_TIME = pl.repeat(None, pl.len(), dtype=pl.Datetime("us"))
 
 
-class View:
+class FeatureView:
     """Some parts of a dataset, with the identifiers that were asked for."""
 
     def __init__(
@@ -98,9 +98,6 @@ class View:
             return values
         places = {name: place for place, name in enumerate(held)}
         return values.take([places[name] for name in names], axis=1)
-
-
-view = View
 
 
 def _rows(
