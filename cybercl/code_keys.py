@@ -23,6 +23,12 @@ def source_hash(spec: Spec) -> str:
     return _hash(sources) if sources else "missing"
 
 
+def package_hash(spec: Spec) -> str:
+    """Like ``source_hash``, but over the package's data files too."""
+    files = _files(spec.module.partition(".")[0])
+    return _hash(files) if files else "missing"
+
+
 def code_key(spec: Spec) -> str:
     """Covers every file of the spec's package, and the uninstalled modules and files it names."""
     found: dict[str, str] = {}

@@ -2,6 +2,7 @@
 
 import importlib.util
 import re
+import shutil
 from importlib.resources import files
 from pathlib import Path
 from string import Template
@@ -41,7 +42,7 @@ def new_plugin(name: str, avalanche: bool = False) -> Path:
         "dependencies": dependencies,
         "source": install_address(),
     }
-    for path, template in {
+    templates = {
         "pyproject.toml": "pyproject.toml",
         "README.md": "README.md",
         ".gitignore": "gitignore",
@@ -50,9 +51,15 @@ def new_plugin(name: str, avalanche: bool = False) -> Path:
         f"{module}/__init__.py": "hooks.py",
         f"{module}/method.py": method,
         "tests/test_method.py": "test_method.py",
-    }.items():
-        text = (files("cybercl.authoring") / "templates" / f"{template}.txt").read_text("utf-8")
-        write_text(folder / path, Template(text).safe_substitute(values))
+    }
+    folder.mkdir()
+    try:
+        for path, template in templates.items():
+            source = files("cybercl.authoring") / "templates" / f"{template}.txt"
+            write_text(folder / path, Template(source.read_text("utf-8")).safe_substitute(values))
+    except OSError:
+        shutil.rmtree(folder)  # Half a package would stand in the way of a second try.
+        raise
     if not values["source"].startswith(("https:", "git+https:")):
         note(f"For GitHub's workflow, put cybercl's git URL in {folder}/.github/requirements.txt.")
     return folder

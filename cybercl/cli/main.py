@@ -45,9 +45,14 @@ def main() -> None:
     except (UserError, RunError, OSError) as error:
         from cybercl.progress import note
 
-        if isinstance(error, OSError) and error.filename:
-            fix = "Free some space" if error.errno == errno.ENOSPC else "Check the path"
-            note(f"Error: {error.filename}: {error.strerror}. {fix}, and run the command again.")
-        else:
-            note(f"Error: {error}")
+        note(f"Error: {_describe(error) if isinstance(error, OSError) else error}")
         sys.exit(1 if isinstance(error, RunError) else 2)
+
+
+def _describe(error: OSError) -> str:
+    if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        place = error.filename or "This command's output or a temporary file"
+        return f"{place}: {error.strerror}. Free some space, and run the command again."
+    if error.filename:
+        return f"{error.filename}: {error.strerror}. Check the path, and run the command again."
+    return str(error)

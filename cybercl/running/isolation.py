@@ -35,6 +35,7 @@ def in_a_fork(strategy: object, question: Callable[[Any], T]) -> T:
     child = os.fork()
     if not child:
         try:
+            os.register_at_fork(after_in_child=end.close)  # Or its children hide its death.
             end.send_bytes(_answer(strategy, question))
             sys.stdout.flush()
         finally:

@@ -1,5 +1,6 @@
 """Each scored row's last prediction, as a Parquet file beside the run's result."""
 
+import io
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -46,8 +47,10 @@ def write_predictions(
     names = pl.Series(scenario.store.labels, dtype=pl.Enum(scenario.store.labels))
     frame = frame.with_columns(attack_type=names.gather(frame["attack_type"]))
     marks = {"cybercl.format": str(FORMAT), "cybercl.run": _run_of(result)}
+    packed = io.BytesIO()  # Polars would report a full disk as a fault in the format.
+    frame.write_parquet(packed, metadata=marks)
     with replacing(path) as scratch:
-        frame.write_parquet(scratch, metadata=marks)
+        scratch.write_bytes(packed.getbuffer())
 
 
 def belong_to(path: Path, result: Result | None) -> bool:

@@ -19,8 +19,7 @@ import cloudpickle
 from distributed import Client, KilledWorker
 from distributed.utils import silence_logging_cmgr
 
-from cybercl import registry
-from cybercl.code_keys import source_hash
+from cybercl.code_keys import package_hash
 from cybercl.errors import RunError, UserError
 from cybercl.progress import note
 from cybercl.specs import Spec
@@ -44,7 +43,7 @@ class ClusterWorkers(Workers):
         self._address, self._timeout = address, timeout
         self._command = uuid.uuid4().hex
         self._connected: Any = None
-        self._plugins = {_ENGINE: source_hash(_ENGINE)}
+        self._plugins = {_ENGINE: package_hash(_ENGINE)}
         self._modules: list[str] = []
         self._shared: dict[str, Any] = {}
         self._fit: set[str] = set()
@@ -54,8 +53,8 @@ class ClusterWorkers(Workers):
 
     def preload(self, plugins: Iterable[Spec], modules: Iterable[str] = ()) -> None:
         for spec in plugins:
-            if spec not in self._plugins and spec in registry.specs(Spec):
-                self._plugins[spec] = source_hash(spec)
+            if spec.importable and spec not in self._plugins:
+                self._plugins[spec] = package_hash(spec)
                 self._fit.clear()
         self._modules += modules
 

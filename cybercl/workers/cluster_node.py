@@ -10,7 +10,7 @@ from typing import Any
 import cloudpickle
 from distributed import get_worker
 
-from cybercl.code_keys import source_hash
+from cybercl.code_keys import package_hash
 from cybercl.specs import Spec
 from cybercl.version import versions
 from cybercl.workers.jobs import Job
@@ -42,7 +42,7 @@ def difference(plugins: dict[Spec, str], libraries: dict[str, str]) -> str:
         if (found := versions().get(name, "missing")) != wanted:
             return f"{name} is {found}, and {wanted} on the client"
     for spec, wanted in plugins.items():
-        if (found := source_hash(spec)) != wanted:
+        if (found := package_hash(spec)) != wanted:
             state = "missing" if found == "missing" else "a different version"
             return f"the package {spec.module.partition('.')[0]} of {spec.name!r} is {state}"
     return ""

@@ -76,7 +76,7 @@ def test_a_cluster_gives_the_local_results_even_when_a_worker_is_killed(toys, cl
 
 def test_unfit_workers_are_named_and_get_no_work_whenever_they_join(toys, cluster, tmp_path):
     other = type(toys)(tmp_path / "other")
-    (other.package / "more.py").write_text("# newer")
+    (other.package / "weights.json").write_text("[1]")
     cluster.add_workers(other.env)
     told = toys(*RUN, "--cluster", cluster.address, "--timeout", 1, status=2).stderr
     assert "is a different version" in told and "Install the same packages" in told

@@ -4,15 +4,18 @@ import importlib
 import inspect
 import os
 import re
+import resource
 import signal
+import subprocess
 import textwrap
+from functools import partial
 from pathlib import Path
 
 import psutil
 import pytest
 
 from cybercl.workers import import_limit
-from made import gone, install, scores, wait_until
+from made import CYBERCL, gone, install, scores, wait_until
 
 RUN = ("run", "--scenario", "infil-8")
 
@@ -121,18 +124,19 @@ def ended(process, seconds=60):
         process.kill()
 
 
-def test_a_run_that_is_killed_beside_its_process_pool_fails_alone(toys):
-    code = """
+@pytest.mark.parametrize("method", ["learn", "predict"])
+def test_a_run_that_is_killed_beside_its_process_pool_fails_alone(toys, method):
+    code = f"""
     from concurrent.futures import ProcessPoolExecutor
     class Ours(Steady):
-        def learn(self, task):
+        def {method}(self, *_):
             with ProcessPoolExecutor(1) as pool:
                 pool.submit(abs, 1).result()
                 os.kill(os.getpid(), signal.SIGKILL)
     """
     strategy(toys, code)
     told = ended(toys.start(*RUN, "--strategy", "ours,steady", "--seeds", 1))
-    assert "memory runs out" in told and ("steady", 0) in scores()
+    assert re.search("ours .* failed: its process .*[Kk]illed", told) and ("steady", 0) in scores()
 
 
 @pytest.mark.parametrize(
@@ -220,3 +224,18 @@ def test_a_failing_file_lock_is_named(cli, monkeypatch):
     monkeypatch.setattr(fcntl, "flock", refuse)
     told = cli(*RUN, "--strategy", "stump", "--seeds", 1, status=2).stderr
     assert re.search(r"results/\S+ cannot be locked: No locks available", told)
+
+
+@pytest.mark.parametrize(
+    ("words", "largest", "file"),
+    [
+        ((*RUN, "--strategy", "stump", "--seeds", 1, "--predictions"), 15_000, ".parquet"),
+        (("plugin", "new", "mine"), 100, "mine/pyproject.toml"),
+    ],
+)
+def test_a_write_that_the_system_refuses_is_named_and_can_be_tried_again(cli, words, largest, file):
+    limit = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (largest, largest))
+    command = [CYBERCL, *map(str, words)]
+    done = subprocess.run(command, preexec_fn=limit, capture_output=True, text=True)
+    assert done.returncode == 2 and f"{file}: File too large" in done.stderr, done.stderr
+    cli(*words)
