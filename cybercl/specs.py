@@ -122,7 +122,7 @@ class ReaderSpec(Spec):
 
 @dataclass(frozen=True, kw_only=True)
 class ShiftMetricSpec(Spec):
-    """A symmetric function of two ``ShiftSample``s that says how far apart they are.
+    """A function of two ``ShiftSample``s that says how far apart they are.
 
     It returns a number, or NaN where it is undefined.
     """
@@ -135,7 +135,15 @@ class ShiftMetricSpec(Spec):
     needs_labels: bool = False
     model: str | None = None
     """A class with the methods of ``ShiftModel``, fitted once to each task. The function is then
-    given one task's model and another task's sample, and both directions are averaged."""
+    given one task's model and another task's sample."""
+    sequential: bool = False
+    """The function is given a list of samples and a ``Setup``, and returns a matrix whose cell
+    (i, j), for j ≤ i, is the measure of sample i on the earlier sample j."""
+    directed: bool = False
+    """Row i, column j is the measure of task i on task j. Otherwise the map is symmetric: the two
+    directions of a model or a sequence are averaged."""
+    as_learnt: bool = False
+    """Samples have the scaling and the classes that strategies get."""
 
 
 @dataclass(frozen=True)

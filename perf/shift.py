@@ -42,7 +42,7 @@ def empty_cache() -> Iterator[str]:
 
 def wasserstein_row(scenario: str, rows: int) -> str:
     """Our time includes loading the scenario and starting workers. The loop's is the loop alone."""
-    samples, _ = draw_samples(load_scenario(scenario, DATA), rows, False, False, "cpu")
+    samples = draw_samples(load_scenario(scenario, DATA), rows, False, False, "cpu")
     pairs = [*combinations(samples.whole, 2), *((i, FLOOR) for i in samples.halves)]
     start = time.perf_counter()
     theirs = [

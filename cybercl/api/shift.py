@@ -34,11 +34,13 @@ def shift_maps(
 ) -> ShiftMaps:
     """A scenario's task-by-task maps, as in ``.maps["wasserstein"].values``.
 
+    A stream has curves instead, as in ``.drift["wasserstein"].from_warm_up``.
+
     With ``out``, the command's files are written there too.
     """
-    specs = chosen_metrics(metric)
-    lock = open_scenario(scenario, data)
     with open_workers(jobs, None, cluster) as workers:
+        specs = chosen_metrics(metric)
+        lock = open_scenario(scenario, data)
         maps = compute_maps(
             lock,
             specs,
@@ -52,13 +54,14 @@ def shift_maps(
     for line in cautions(maps):
         note(line)
     if out is not None:
-        note(f"Tables and heat maps: {write_maps(maps, Path(out))}")
+        note(f"Tables and pictures: {write_maps(maps, Path(out))}")
         if Path(out, "runs").is_dir():
             publish(Path(out))  # The site shows the maps beside each board.
     return maps
 
 
-def chosen_metrics(metric: str | Iterable[str] | None) -> list[ShiftMetricSpec]:
-    everyone = [spec.name for spec in registry.specs(ShiftMetricSpec)]
-    names = items_of(everyone if metric is None else metric)
-    return [registry.find(ShiftMetricSpec, name) for name in names]
+def chosen_metrics(metric: str | Iterable[str] | None) -> list[ShiftMetricSpec] | None:
+    """None stands for all that suit the scenario."""
+    if metric is None:
+        return None
+    return [registry.find(ShiftMetricSpec, name) for name in items_of(metric)]

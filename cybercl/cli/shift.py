@@ -12,7 +12,7 @@ def shift(
     scenario: Annotated[str, Option(metavar="X", help="A scenario, or a recipe's path.")],
     data: options.Data = None,
     metric: Annotated[
-        str | None, Option(metavar="A,B", help="Shift metrics. Default: all.")
+        str | None, Option(metavar="A,B", help="Shift metrics. Default: all that suit.")
     ] = None,
     rows: Annotated[int, Option(help="The most training rows to take from a task.")] = 1000,
     settings: options.Settings = None,
@@ -24,7 +24,7 @@ def shift(
     out: options.Out = Path("results"),
     json: options.Json = False,
 ) -> None:
-    """Map how far apart a scenario's tasks are."""
+    """Map how far apart a scenario's tasks are, or how far a stream drifts."""
     from cybercl.api.shift import shift_maps
     from cybercl.parameters import parse_settings
     from cybercl.reports.shift_files import as_json

@@ -1,4 +1,4 @@
-"""Shift maps as shaded tables in a terminal."""
+"""Shift maps and drift curves as tables in a terminal."""
 
 from rich.text import Text
 
@@ -12,12 +12,15 @@ NEAR, FAR = (247, 251, 255), (8, 69, 148)
 
 
 def print_maps(maps: ShiftMaps) -> None:
-    fit = words.fit_table(maps)
-    rows = [
-        [i + 1, name, task.rows, task.distinct, *(number(each[i], 2) for each in fit.values())]
-        for i, (name, task) in enumerate(zip(maps.scenario.tasks, maps.tasks, strict=True))
-    ]
-    print_table(f"Tasks of {maps.title}", ["task", "name", "rows", "distinct", *fit], rows)
+    fit, first = words.fit_table(maps), words.first_number(maps)
+    if maps.scenario.in_time:
+        _print_drift(maps)
+    else:
+        rows = [
+            [i + 1, name, task.rows, task.distinct, *(number(each[i], 2) for each in fit.values())]
+            for i, (name, task) in enumerate(zip(maps.scenario.tasks, maps.tasks, strict=True))
+        ]
+        print_table(f"Tasks of {maps.title}", ["task", "name", "rows", "distinct", *fit], rows)
     for shift in maps.maps.values():
         stdout.print(printable(f"{shift.title}: {maps.title}"), style="bold")
         _print_map(shift)
@@ -25,26 +28,40 @@ def print_maps(maps: ShiftMaps) -> None:
     if maps.moved:
         print_table(
             f"Features that moved most: {maps.title}",
-            ["feature", "mean Wasserstein-1", "most between tasks"],
+            ["feature", "mean Wasserstein-1", "most between"],
             [
-                [each.name, number(each.distance), " and ".join(str(i + 1) for i in each.farthest)]
-                for each in maps.moved
+                [m.name, number(m.distance), " and ".join(str(i + first) for i in m.farthest)]
+                for m in maps.moved
             ],
         )
-    scores = " Fit scores are on unseen rows: 1 is perfect, 0 a constant guess." * bool(fit)
+    scores = " Fit scores are on unseen rows: 1 is perfect, 0 a constant guess." if fit else ""
     stdout.print(f"{words.sample(maps)} {words.FLOOR}{scores}", style="dim")
 
 
+def _print_drift(maps: ShiftMaps) -> None:
+    rows = []
+    for i, (name, task) in enumerate(zip(maps.scenario.tasks, maps.tasks, strict=True)):
+        pairs = [(each.from_warm_up[i], each.from_previous[i]) for each in maps.drift.values()]
+        cells = ["/".join(words.cell(value, 2) for value in pair) for pair in pairs]
+        rows.append([i, name, *cells, task.moved[0] if task.moved else ""])
+    floors = [words.cell(words.mean(each.noise_floor), 2) for each in maps.drift.values()]
+    print_table(
+        f"Drift from the warm-up/from the period before: {maps.title}",
+        ["", "period", *maps.drift, "moved most"],
+        [*rows[1:], [None, "mean noise floor", *floors, ""]],
+    )
+
+
 def _print_map(shift: ShiftMap) -> None:
-    """The lower triangle under the noise floors, in as many blocks as the width asks for."""
+    """Under the noise floors, in blocks that fit the width. Of a symmetric map, one triangle."""
     ends, digits = words.scale(shift), words.digits(shift)
-    width = 1 + max([4, *(len(number(value, digits)) for value in words.known(shift))])
+    width = 1 + max([4, *(len(words.cell(value, digits)) for value in words.known(shift))])
 
     def line(head: object, values: list[float | None]) -> Text:
         text = Text(f"{head:>5} ")
         for value in values:
             style = None if value is None else _style(words.shade(value, ends))
-            text.append(number(value, digits).rjust(width), style)
+            text.append(words.cell(value, digits).rjust(width), style)
         return text
 
     count, across = len(shift.values), max(1, (stdout.width - 6) // width)
@@ -53,9 +70,9 @@ def _print_map(shift: ShiftMap) -> None:
         heads = "".join(f"{j + 1:>{width}}" for j in range(start, stop))
         stdout.print(f" task {heads}", style="bold")
         lines = [line("floor", shift.noise_floor[start:stop])]
-        lines += [
-            line(i + 1, shift.values[i][start : min(i + 1, stop)]) for i in range(start, count)
-        ]
+        for i, row in enumerate(shift.values):
+            if shown := row[start : stop if shift.directed else min(i + 1, stop)]:
+                lines.append(line(i + 1, shown))
         stdout.print(Text("\n").join(lines))
 
 

@@ -4,9 +4,10 @@ from statistics import fmean
 
 from cybercl.contracts import BENIGN
 from cybercl.reports.wording import NOTHING, number
-from cybercl.shift.record import POOR_FIT, ShiftMap, ShiftMaps
+from cybercl.shift.record import POOR_FIT, DriftCurve, ShiftMap, ShiftMaps
 
 FLOOR = "The noise floor is the measure between two disjoint samples of one task."
+DIRECTED = "A cell is the effect of the row's task on the column's."
 LEAST_SPAN = 0.01
 """Keeps a map of next to no shift pale."""
 
@@ -39,9 +40,29 @@ def mean(values: list[float | None] | list[float]) -> float | None:
     return fmean(found) if found else None
 
 
+def cell(value: float | None, digits: int) -> str:
+    """Rounded, so that a map's cells are of one width."""
+    return number(None if value is None else round(value, digits), digits)
+
+
 def summary(shift: ShiftMap) -> str:
     between, floor = number(mean(shift.between)), number(mean(shift.noise_floor))
+    if shift.directed:
+        return f"{DIRECTED} Mean on earlier tasks {between}, mean noise floor {floor}."
     return f"Mean between tasks {between}, mean noise floor {floor}."
+
+
+def lines_of(curve: DriftCurve) -> dict[str, list[float | None]]:
+    return {
+        "from the warm-up": curve.from_warm_up,
+        "from the period before": curve.from_previous,
+        "noise floor": curve.noise_floor,
+    }
+
+
+def first_number(maps: ShiftMaps) -> int:
+    """Tasks count from 1, and so do the periods after the warm-up."""
+    return 0 if maps.scenario.in_time else 1
 
 
 def sample(maps: ShiftMaps) -> str:
@@ -49,7 +70,9 @@ def sample(maps: ShiftMaps) -> str:
     rows = f"{most:,}" if least == most else f"{least:,} to {most:,}"
     kind = "attack rows" if maps.attacks_only else "rows"
     pruned = f", without {len(maps.pruned)} redundant features" if maps.pruned else ""
-    return f"{rows} training {kind} a task, min-max scaled{pruned}."
+    if maps.scenario.in_time:
+        return f"{rows} {kind} a period{pruned}."
+    return f"{rows} training {kind} a task{pruned}."
 
 
 def cautions(maps: ShiftMaps) -> list[str]:
@@ -57,7 +80,8 @@ def cautions(maps: ShiftMaps) -> list[str]:
     lines = [maps.scenario.note] if maps.scenario.note else []
     if empty := [i for i, task in enumerate(maps.tasks) if not task.floor_rows]:
         lines.append(f"Too few rows for some measures ({NOTHING}) in {_tasks(maps, empty)}.")
-    if benign := [i for i, task in enumerate(maps.tasks) if list(task.labels) == [BENIGN]]:
+    benign = [i for i, task in enumerate(maps.tasks) if list(task.labels) == [BENIGN]]
+    if benign and maps.maps:
         lines.append(
             f"The sample holds no attack in {_tasks(maps, benign)}, so the maps show benign "
             "traffic alone there. --attacks-only maps the attacks, however rare."
@@ -65,10 +89,11 @@ def cautions(maps: ShiftMaps) -> list[str]:
     if short := [i for i, task in enumerate(maps.tasks) if 0 < task.floor_rows < task.rows]:
         lines.append(
             f"In {_tasks(maps, short)}, the noise floor and the fit rest on two halves of the "
-            "task. They are smaller than its sample, so both err on the bad side."
+            "rows. They are smaller than the sample, so both err on the bad side."
         )
-    if poor := sorted({i for shift in maps.maps.values() for i in shift.poorly_fitted}):
-        titles = " and ".join(shift.title for shift in maps.maps.values() if shift.poorly_fitted)
+    measures = maps.measures.values()
+    if poor := sorted({i for each in measures for i in each.poorly_fitted}):
+        titles = " and ".join(each.title for each in measures if each.poorly_fitted)
         lines.append(
             f"The model fits poorly (a score below {POOR_FIT}) in {_tasks(maps, poor)}. "
             f"There, {titles} may show the misfit rather than shift."
@@ -79,7 +104,7 @@ def cautions(maps: ShiftMaps) -> list[str]:
 def fit_table(maps: ShiftMaps) -> dict[str, list[float | None]]:
     """Each fit score by task. Metrics that share a model share its scores."""
     columns: dict[str, list[float | None]] = {}
-    for name, shift in maps.maps.items():
+    for name, shift in maps.measures.items():
         for score in sorted({score for fit in shift.fit for score in fit}, reverse=True):
             column = [fit.get(score) for fit in shift.fit]
             columns[score if columns.get(score, column) == column else f"{name} {score}"] = column
@@ -87,6 +112,8 @@ def fit_table(maps: ShiftMaps) -> dict[str, list[float | None]]:
 
 
 def _tasks(maps: ShiftMaps, indices: list[int]) -> str:
+    noun = "period" if maps.scenario.in_time else "task"
     if len(indices) == len(maps.tasks):
-        return "every task"
-    return f"task{'s' * (len(indices) > 1)} {', '.join(str(index + 1) for index in indices)}"
+        return f"every {noun}"
+    numbers = ", ".join(str(index + first_number(maps)) for index in indices)
+    return f"{noun}s {numbers}" if len(indices) > 1 else f"{noun} {numbers}"

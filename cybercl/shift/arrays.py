@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cybercl import registry
-from cybercl.contracts import Floats, Integers, Setup
+from cybercl.contracts import BENIGN, Floats, Integers, Setup
 from cybercl.errors import UserError
+from cybercl.parameters import check_device
 from cybercl.shift.measuring import ShiftSample, measure_two, settings_of
 from cybercl.specs import ShiftMetricSpec
 
@@ -25,9 +26,11 @@ def shift_between(
 ) -> float:
     """A shift metric between two arrays of shape (rows, features), which are not rescaled.
 
-    ``labels`` holds one label for each row of ``a`` and of ``b``, for metrics that need them.
+    ``labels`` holds one label for each row of ``a`` and of ``b``, for metrics that need them. The
+    benign one is ``BENIGN``, or else the least. A directed metric is that of ``a`` on ``b``.
     """
     spec = registry.find(ShiftMetricSpec, metric)
+    check_device(device)
     known = settings_of(spec, settings)
     if unknown := settings.keys() - known:
         raise UserError.unknown(f"setting of {metric!r}:", min(unknown), known)
@@ -42,7 +45,8 @@ def shift_between(
     samples = ShiftSample(x_a, y[: len(x_a)]), ShiftSample(x_b, y[len(x_a) :])
     setup = Setup(x_a.shape[1], int(y.max()) + 1, seed, device)
     if math.isnan(value := measure_two(spec, settings, *samples, setup)):
-        raise UserError(f"{metric} is undefined on these arrays. Try them min-max scaled.")
+        advice = "Give b benign rows and attacks" if spec.as_learnt else "Try them min-max scaled"
+        raise UserError(f"{metric} is undefined on these arrays. {advice}.")
     return value
 
 
@@ -65,6 +69,9 @@ def _numbered(labels: tuple[ArrayLike, ArrayLike] | None, *rows: int) -> Integer
     if [np.shape(each) for each in labels] != [(count,) for count in rows]:
         raise UserError(f"labels must be two lists, of {rows[0]} and of {rows[1]} labels.")
     try:
-        return np.unique(np.concatenate(labels), return_inverse=True)[1]
+        names, numbers = np.unique(np.concatenate(labels), return_inverse=True)
     except TypeError as error:
         raise UserError("labels must be all text or all numbers, with none missing.") from error
+    if BENIGN in names.tolist():
+        return (numbers - names.tolist().index(BENIGN)) % len(names)
+    return numbers

@@ -1,6 +1,7 @@
 """Which features move between tasks, and which are redundant."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import combinations
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from cybercl.shift.record import MovedFeature
 
 REDUNDANT = 0.95
 """The absolute correlation from which one of two features is enough."""
-LISTED = 10
+LISTED, LISTED_A_PERIOD = 10, 3
 
 
 def informative(x: Floats) -> Integers:
@@ -27,17 +28,49 @@ def informative(x: Floats) -> Integers:
 
 
 def moved_most(tasks: Mapping[int, Floats], names: Sequence[str]) -> list[MovedFeature]:
-    """In one dimension, Wasserstein-1 is the mean gap between two quantile functions."""
-    if len(tasks) < 2:
-        return []
+    """Over all pairs of tasks."""
     steps = max(map(len, tasks.values()))
+    quantiles = {index: _quantiles(x, steps) for index, x in tasks.items()}
+    gaps = {(i, j): _gaps(quantiles[i], quantiles[j]) for i, j in combinations(tasks, 2)}
+    return _ranked(gaps, names)
+
+
+def drifted_most(
+    periods: Iterable[tuple[int, Floats]], names: Sequence[str], steps: int
+) -> tuple[list[MovedFeature], dict[int, list[str]]]:
+    """From the warm-up over the whole stream, and in each period from the one before."""
+    gaps, by_period = {}, {}
+    held: dict[int, Floats] = {}
+    for index, x in periods:
+        own = _quantiles(x, steps)
+        if 0 in held:
+            gaps[0, index] = _gaps(held[0], own)
+        if index - 1 in held:
+            moved = _ranked({(index - 1, index): _gaps(held[index - 1], own)}, names)
+            by_period[index] = [each.name for each in moved[:LISTED_A_PERIOD]]
+        held = {0: held[0], index: own} if 0 in held else {index: own}
+    return _ranked(gaps, names), by_period
+
+
+def _quantiles(x: Floats, steps: int) -> Floats:
     levels = (np.arange(steps) + 0.5) / steps
-    quantiles = {i: np.sort(x, axis=0)[(levels * len(x)).astype(int)] for i, x in tasks.items()}
-    pairs = [(i, j) for i in tasks for j in tasks if i < j]
-    gaps = np.array([np.abs(quantiles[i] - quantiles[j]).mean(0) for i, j in pairs])
-    means = gaps.mean(0)
+    quantiles: Floats = np.sort(x, axis=0)[(levels * len(x)).astype(int)]
+    return quantiles
+
+
+def _gaps(first: Floats, second: Floats) -> Floats:
+    """In one dimension, Wasserstein-1 is the mean gap between two quantile functions."""
+    gaps: Floats = np.abs(first - second).mean(0)
+    return gaps
+
+
+def _ranked(gaps: Mapping[tuple[int, int], Floats], names: Sequence[str]) -> list[MovedFeature]:
+    if not gaps:
+        return []
+    pairs, table = list(gaps), np.array(list(gaps.values()))
+    means = table.mean(0)
     return [
-        MovedFeature(name=names[k], distance=means[k], farthest=pairs[gaps[:, k].argmax()])
+        MovedFeature(name=names[k], distance=means[k], farthest=pairs[table[:, k].argmax()])
         for k in np.argsort(-means, kind="stable")[:LISTED]
         if means[k] > 0
     ]

@@ -1,49 +1,40 @@
-"""A scenario's maps: what is cached is reused, and the rest is shared out among the workers."""
+"""A scenario's maps, or a stream's drift curves. What is cached is reused."""
 
 import math
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Mapping
 from typing import Any
 
 from pydantic import JsonValue
 
-from cybercl.code_keys import code_key
-from cybercl.errors import RunError, UserError
+from cybercl import registry
+from cybercl.code_keys import code_key, named_files_key, required_versions
+from cybercl.errors import UserError
 from cybercl.parameters import check_device
-from cybercl.progress import progress
 from cybercl.running.settings import signatures
 from cybercl.scenarios.loading import load, scenario_key
-from cybercl.scenarios.lock import Lock
-from cybercl.shift.measuring import (
-    FLOOR,
-    Measured,
-    Pair,
-    Samples,
-    measure_from,
-    measure_pairs,
-    model_spec,
-)
-from cybercl.shift.record import ROWS, ShiftMap, ShiftMaps
-from cybercl.shift.sampling import FEWEST_ROWS, Description, draw_samples
+from cybercl.scenarios.lock import Lock, ScenarioInfo
+from cybercl.shift.jobs import Fit, Specs, checked, measure
+from cybercl.shift.measuring import FLOOR, Pair, Samples, model_spec
+from cybercl.shift.record import ROWS, DriftCurve, Measure, ShiftMap, ShiftMaps
+from cybercl.shift.sampling import FEWEST_ROWS, Description, describe, draw_samples
 from cybercl.specs import ShiftMetricSpec, Spec
-from cybercl.storage import Cached
-from cybercl.version import versions
-from cybercl.workers.jobs import Failure, Job, Workers
+from cybercl.storage import Cached, digest
+from cybercl.workers.jobs import Workers
 
 MOST_TASKS = 200
-ROW_PAIRS_A_JOB = 8_000_000
-"""Enough work to make starting a job negligible, and little enough to keep all cores busy."""
+"""For what is measured between every two tasks."""
 
-Specs = Sequence[ShiftMetricSpec]
+Settings = dict[str, JsonValue]
 
 
 class _Map(Cached):
-    map: ShiftMap
+    map: ShiftMap | DriftCurve
 
 
 def compute_maps(
     lock: Lock,
-    specs: Specs,
+    specs: Specs | None,
     workers: Workers,
     settings: Mapping[str, Any],
     *,
@@ -52,124 +43,118 @@ def compute_maps(
     prune: bool = False,
     device: str = "cpu",
 ) -> ShiftMaps:
+    """Without ``specs``, of all the metrics that suit."""
     scenario = lock.scenario
+    specs = specs or suitable(scenario, attacks_only)
     check_device(device)
-    if not isinstance(rows, int) or rows < FEWEST_ROWS:
-        raise UserError(f"rows must be a whole number, {FEWEST_ROWS} or more, and is {rows!r}.")
-    if len(scenario.tasks) > MOST_TASKS:
-        raise UserError(
-            f"{scenario.name} has {len(scenario.tasks)} tasks, and a shift map holds at most "
-            f"{MOST_TASKS}. Make a scenario with fewer."
-        )
+    _check(scenario, specs, rows, attacks_only)
     resolved = _resolve(specs, settings, workers)
-    drawn = (
-        scenario_key(lock),
-        code_key(Spec("", __name__)),
-        versions(),
-        rows,
-        attacks_only,
-        prune,
-    )
-    keys = {
-        spec.name: (drawn, _code(spec), resolved[spec.name], spec.model and device)
-        for spec in specs
-    }
-    maps = {name: found.map for name, key in keys.items() if (found := _Map.under(key))}
-    missing = [spec for spec in specs if spec.name not in maps]
+    drawn = scenario_key(lock), _engine_code(), rows, attacks_only, prune
+    keys = {}
+    for spec in specs:
+        own = resolved[spec.name]
+        keys[spec.name] = drawn, _code(spec), own, named_files_key(own.values()), device
+    found = {name: cached.map for name, key in keys.items() if (cached := _Map.under(key))}
+    missing = [spec for spec in specs if spec.name not in found]
     description = Description.under(drawn)
+    if missing:
+        workers.preload([*missing, *map(model_spec, missing)], [Samples.__module__])
     if missing or not description:
-        _preload(missing, workers)
-        samples, description = draw_samples(load(lock), rows, attacks_only, prune, device)
+        samples = draw_samples(load(lock), rows, attacks_only, prune, device)
+        description = describe(samples, prune)
         description.keep(drawn)
-        for spec, values, fit in _measure(missing, samples, settings, workers):
-            tasks = range(len(scenario.tasks))
-            maps[spec.name] = ShiftMap(
-                title=spec.title or spec.name,
-                similarity=spec.similarity,
-                settings=resolved[spec.name],
-                values=[[_mean(values, (i, j), (j, i)) for j in tasks] for i in tasks],
-                noise_floor=[_mean(values, (i, FLOOR)) for i in tasks],
-                fit=[fit.get(i, {}) for i in tasks] if spec.model else [],
-            )
-            _Map(map=maps[spec.name]).keep(keys[spec.name])
+        for spec, values, fit in measure(missing, samples, settings, workers):
+            found[spec.name] = _laid_out(scenario, spec, resolved[spec.name], values, fit)
+            _Map(map=found[spec.name]).keep(keys[spec.name])
+    measures = {spec.name: found[spec.name] for spec in specs}
     return ShiftMaps(
         scenario=scenario,
         rows=rows,
         attacks_only=attacks_only,
         pruned=description.pruned,
         tasks=description.tasks,
-        maps={spec.name: maps[spec.name] for spec in specs},
+        maps={name: each for name, each in measures.items() if isinstance(each, ShiftMap)},
+        drift={name: each for name, each in measures.items() if isinstance(each, DriftCurve)},
         moved=description.moved,
     )
 
 
-def _code(spec: ShiftMetricSpec) -> list[str]:
-    return [repr(spec), code_key(spec), code_key(model_spec(spec))]
+def stale(maps: ShiftMaps) -> list[str]:
+    """The stored measures that other code made than what is installed now."""
+    now = {spec.name: spec for spec in registry.specs(ShiftMetricSpec)}
+    return [
+        name
+        for name, each in maps.measures.items()
+        if name not in now or each.code != _code(now[name])
+    ]
 
 
-def _preload(specs: Specs, workers: Workers) -> None:
-    if specs:
-        workers.preload([*specs, *map(model_spec, specs)], [Samples.__module__])
+def suitable(scenario: ScenarioInfo, attacks_only: bool = False) -> Specs:
+    """A stream has too many periods to train on each, unless that is asked for."""
+    specs = registry.specs(ShiftMetricSpec)
+    if scenario.in_time:
+        specs = [spec for spec in specs if not (spec.model or spec.sequential)]
+    return [spec for spec in specs if not (attacks_only and spec.as_learnt)]
 
 
-def _checked(answer: Any, names: Sequence[str]) -> Any:
-    if not isinstance(answer, Failure):
-        return answer
-    if answer.by_user:
-        raise UserError(answer.message)
-    raise RunError(f"The shift metric {' and '.join(names)} failed: {answer.message}")
+def _check(scenario: ScenarioInfo, specs: Specs, rows: int, attacks_only: bool) -> None:
+    if not isinstance(rows, int) or rows < FEWEST_ROWS:
+        raise UserError(f"rows must be a whole number, {FEWEST_ROWS} or more, and is {rows!r}.")
+    for spec in specs:
+        if len(scenario.tasks) > MOST_TASKS and (spec.sequential or not scenario.in_time):
+            raise UserError(
+                f"{scenario.name} has {len(scenario.tasks)} tasks, and {spec.name} takes at most "
+                f"{MOST_TASKS}. Make a scenario with fewer."
+            )
+        if attacks_only and spec.as_learnt:
+            raise UserError(f"{spec.name} needs benign rows too. Leave out --attacks-only.")
 
 
-def _resolve(
-    specs: Specs, given: Mapping[str, Any], workers: Workers
-) -> dict[str, dict[str, JsonValue]]:
+def _engine_code() -> str:
+    return code_key(Spec("", __name__))
+
+
+def _code(spec: ShiftMetricSpec) -> str:
+    libraries = required_versions(registry.package_of(spec))
+    return digest(_engine_code(), repr(spec), code_key(spec), code_key(model_spec(spec)), libraries)
+
+
+def _resolve(specs: Specs, given: Mapping[str, Any], workers: Workers) -> dict[str, Settings]:
     """Each metric's settings. A given one reaches each metric that has the key."""
     parts = [(spec, part) for spec in specs for part in dict.fromkeys([spec, model_spec(spec)])]
     answers = signatures([(part, {}) for _, part in parts], given, workers, [Samples.__module__])
-    found: dict[str, dict[str, JsonValue]] = defaultdict(dict)
+    found: dict[str, Settings] = defaultdict(dict)
     for (spec, _), answer in zip(parts, answers, strict=True):
-        found[spec.name] |= _checked(answer, [spec.name]).parameters
+        found[spec.name] |= checked(answer, [spec.name]).parameters
     return found
 
 
-def _jobs(specs: Specs, samples: Samples, given: Mapping[str, Any]) -> Iterator[tuple[Specs, Job]]:
-    """The jobs, longest first, each with the metrics that it works for."""
-    for model in dict.fromkeys(spec.model for spec in specs if spec.model):
-        sharing = [spec for spec in specs if spec.model == model]
-        for task in samples.whole:
-            yield sharing, Job(measure_from, (sharing, given, task), "samples")
-    pairs = [(i, j) for i in samples.whole for j in samples.whole if i < j]
-    pairs += [(i, FLOOR) for i in samples.halves] + [(i, i) for i in samples.whole]
-    rows = max(len(sample.x) for sample in samples.whole.values())
-    size = max(1, ROW_PAIRS_A_JOB // rows**2)
-    for spec in (spec for spec in specs if not spec.model):
-        for start in range(0, len(pairs), size):
-            yield [spec], Job(measure_pairs, (spec, given, pairs[start : start + size]), "samples")
+def _laid_out(
+    scenario: ScenarioInfo,
+    spec: ShiftMetricSpec,
+    settings: Settings,
+    values: Mapping[Pair, float],
+    fit: Fit,
+) -> ShiftMap | DriftCurve:
+    def cell(i: int, j: int) -> float | None:
+        pairs = [(i, j)] if spec.directed else [(i, j), (j, i)]
+        found = [values[pair] for pair in pairs if pair in values]
+        return sum(found) / len(found) if found and not math.isnan(sum(found)) else None
 
-
-def _measure(
-    specs: Specs, samples: Samples, given: Mapping[str, Any], workers: Workers
-) -> Iterator[tuple[ShiftMetricSpec, dict[Pair, float], dict[int, dict[str, float]]]]:
-    """Each metric's values and its models' fit, as soon as its last job ends."""
-    jobs = list(_jobs(specs, samples, given))
-    left = Counter(spec for owners, _ in jobs for spec in owners)
-    values: dict[ShiftMetricSpec, dict[Pair, float]] = defaultdict(dict)
-    fit: dict[ShiftMetricSpec, dict[int, dict[str, float]]] = defaultdict(dict)
-    workers.share("samples", samples)
-    with progress("Measuring shift", len(specs)) as advance:
-        share = {spec: 1 / count for spec, count in left.items()}
-        for index, answer in workers.run([job for _, job in jobs]):
-            owners = jobs[index][0]
-            measured: Measured = _checked(answer, [spec.name for spec in owners])
-            for spec in owners:
-                values[spec] |= measured.values[spec.name]
-                fit[spec] |= measured.fit
-                left[spec] -= 1
-                advance(share[spec])
-                if not left[spec]:
-                    yield spec, values[spec], fit[spec]
-
-
-def _mean(values: Mapping[Pair, float], *pairs: Pair) -> float | None:
-    found = [values[pair] for pair in pairs if pair in values]
-    return sum(found) / len(found) if found and not math.isnan(sum(found)) else None
+    tasks = range(len(scenario.tasks))
+    common = Measure(
+        title=spec.title or spec.name,
+        similarity=spec.similarity,
+        directed=spec.directed,
+        settings=settings,
+        code=_code(spec),
+        noise_floor=[cell(i, FLOOR) for i in tasks],
+        fit=[fit.get(i, {}) for i in tasks] if spec.model else [],
+    )
+    if scenario.in_time:
+        return DriftCurve(
+            **vars(common),
+            from_warm_up=[None, *(cell(i, 0) for i in tasks[1:])],
+            from_previous=[None, *(cell(i, i - 1) for i in tasks[1:])],
+        )
+    return ShiftMap(**vars(common), values=[[cell(i, j) for j in tasks] for i in tasks])

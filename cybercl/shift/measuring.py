@@ -1,19 +1,23 @@
 """What shift metrics are given, and the jobs that call them."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Protocol
 
+import numpy as np
+
 from cybercl.contracts import Floats, Integers, Setup
 from cybercl.errors import RunError
 from cybercl.parameters import keywords, resolve
+from cybercl.scenarios.scenario import Scenario
 from cybercl.specs import ShiftMetricSpec
 
 Pair = tuple[int, int]
 """Two tasks. ``(i, FLOOR)`` stands for the two disjoint samples of task i."""
 FLOOR = -1
+SEED = 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,24 +38,46 @@ class ShiftModel(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class Samples:
-    """All that the jobs need of a scenario. A task with too few rows is left out."""
+    """Each task's sample, as positions, so that a long stream is never in memory at once.
 
-    whole: dict[int, ShiftSample]
-    halves: dict[int, tuple[ShiftSample, ShiftSample]]
-    setup: Setup
+    A task with too few rows is left out.
+    """
 
-    def pair(self, i: int, j: int) -> tuple[ShiftSample, ShiftSample]:
-        first, second = self.halves[i] if j == FLOOR else (self.whole[i], self.whole[j])
-        for array in first.x, first.y, second.x, second.y:
-            array.flags.writeable = False
-        return first, second
+    scenario: Scenario
+    whole: dict[int, Integers]
+    halves: dict[int, tuple[Integers, Integers]]
+    columns: Integers
+    device: str
+
+    def at(self, positions: Integers, as_learnt: bool = False) -> ShiftSample:
+        scenario = self.scenario
+        y = scenario.store.label[positions].astype(np.int64)
+        if as_learnt:
+            x, y = scenario.features_of(positions).astype(np.float64), scenario.class_of_label[y]
+        else:
+            x = scenario.min_max(positions)
+        x = x.take(self.columns, axis=1)
+        x.flags.writeable = y.flags.writeable = False
+        return ShiftSample(x, y)
+
+    def pair(self, i: int, j: int, as_learnt: bool = False) -> tuple[ShiftSample, ShiftSample]:
+        rows, others = self.halves[i] if j == FLOOR else (self.whole[i], self.whole[j])
+        first = self.at(rows, as_learnt)
+        return first, first if i == j else self.at(others, as_learnt)
+
+    def setup(self, as_learnt: bool) -> Setup:
+        classes = self.scenario.classes if as_learnt else self.scenario.store.labels
+        return Setup(len(self.columns), len(classes), SEED, self.device)
 
 
 @dataclass(frozen=True)
-class Measured:
+class PairValues:
+    """What one job found."""
+
     values: dict[str, dict[Pair, float]]
     """By the metric's name."""
     fit: dict[int, dict[str, float]]
+    """The fit scores of a task's model."""
 
 
 def model_spec(spec: ShiftMetricSpec) -> ShiftMetricSpec:
@@ -70,47 +96,84 @@ def settings_of(spec: ShiftMetricSpec, given: Mapping[str, Any]) -> dict[str, An
     return _bound(spec, given).keywords | _bound(model_spec(spec), given).keywords
 
 
-def _number(function: Callable[..., Any], *arguments: object) -> float:
-    if math.isinf(value := float(function(*arguments))):
+def _number(value: Any) -> float:
+    if math.isinf(value):
         raise RunError("it gave an infinite value")
-    return value
+    return float(value)
 
 
 def measure_pairs(
     samples: Samples, spec: ShiftMetricSpec, given: Mapping[str, Any], pairs: Sequence[Pair]
-) -> Measured:
+) -> PairValues:
     function = _bound(spec, given)
-    return Measured({spec.name: {p: _number(function, *samples.pair(*p)) for p in pairs}}, {})
+    values = {pair: _number(function(*samples.pair(*pair, spec.as_learnt))) for pair in pairs}
+    return PairValues({spec.name: values}, {})
 
 
 def measure_from(
-    samples: Samples, specs: Sequence[ShiftMetricSpec], given: Mapping[str, Any], task: int
-) -> Measured:
-    """Fits one task's model, which the metrics share, and puts every task through it."""
-    build = _bound(model_spec(specs[0]), given)
-    own, _ = samples.pair(task, task)
-    model: ShiftModel = build(own, samples.setup)
-    cases = {(task, other): (model, samples.pair(task, other)[1]) for other in samples.whole}
-    fit = {}
-    if task in samples.halves:
-        first, second = samples.pair(task, FLOOR)
-        # Where the task had no rows to spare, a second model is fitted to half of it.
-        model = model if first is own else build(first, samples.setup)
-        cases[task, FLOOR] = model, second
-        fit[task] = {name: float(score) for name, score in model.fit_scores(second).items()}
+    samples: Samples,
+    specs: Sequence[ShiftMetricSpec],
+    given: Mapping[str, Any],
+    task: int,
+    others: Sequence[int],
+) -> PairValues:
+    """Fits one task's model, which the metrics share, and puts other tasks through it."""
+    build, as_learnt = _bound(model_spec(specs[0]), given), specs[0].as_learnt
+    setup = samples.setup(as_learnt)
     functions = {spec.name: _bound(spec, given) for spec in specs}
-    values = {
-        name: {pair: _number(function, *case) for pair, case in cases.items()}
-        for name, function in functions.items()
+    found = PairValues({name: {} for name in functions}, {})
+
+    def measure(other: int, model: ShiftModel, sample: ShiftSample) -> None:
+        for name, function in functions.items():
+            found.values[name][task, other] = _number(function(model, sample))
+
+    model = build(samples.at(samples.whole[task], as_learnt), setup)
+    for other in others:
+        measure(other, model, samples.at(samples.whole[other], as_learnt))
+    if task in samples.halves:
+        first, second = samples.pair(task, FLOOR, as_learnt)
+        # Where the task had no rows to spare, a second model is fitted to half of it.
+        if len(first.x) < len(samples.whole[task]):
+            model = build(first, setup)
+        measure(FLOOR, model, second)
+        found.fit[task] = {name: float(score) for name, score in model.fit_scores(second).items()}
+    return found
+
+
+def measure_sequence(
+    samples: Samples, spec: ShiftMetricSpec, given: Mapping[str, Any], order: Sequence[int]
+) -> PairValues:
+    """Of each task on those that come before it in this order."""
+    sequence = [samples.at(samples.whole[task], spec.as_learnt) for task in order]
+    matrix = _bound(spec, given)(sequence, samples.setup(spec.as_learnt))
+    cells = np.transpose(np.tril_indices(len(order)))
+    return PairValues(
+        {spec.name: {(order[i], order[j]): _number(matrix[i][j]) for i, j in cells}}, {}
+    )
+
+
+def measure_sequence_floors(
+    samples: Samples, spec: ShiftMetricSpec, given: Mapping[str, Any]
+) -> PairValues:
+    function, setup = _bound(spec, given), samples.setup(spec.as_learnt)
+    floors = {
+        (task, FLOOR): _number(function([*samples.pair(task, FLOOR, spec.as_learnt)], setup)[1][0])
+        for task in samples.halves
     }
-    return Measured(values, fit)
+    return PairValues({spec.name: floors}, {})
 
 
 def measure_two(
     spec: ShiftMetricSpec, given: Mapping[str, Any], a: ShiftSample, b: ShiftSample, setup: Setup
 ) -> float:
     function = _bound(spec, given)
-    if not spec.model:
-        return _number(function, a, b)
-    build = _bound(model_spec(spec), given)
-    return (_number(function, build(a, setup), b) + _number(function, build(b, setup), a)) / 2
+
+    def of(first: ShiftSample, second: ShiftSample) -> float:
+        if spec.sequential:
+            return _number(function([second, first], setup)[1][0])
+        if spec.model:
+            return _number(function(_bound(model_spec(spec), given)(first, setup), second))
+        return _number(function(first, second))
+
+    averaged = (spec.sequential or spec.model) and not spec.directed
+    return (of(a, b) + of(b, a)) / 2 if averaged else of(a, b)

@@ -1,20 +1,21 @@
-"""The training-side rows that stand for each task."""
+"""The rows that stand for each task or period."""
 
 from collections import Counter
 
 import numpy as np
 
-from cybercl.contracts import Integers, Setup
+from cybercl.contracts import Integers
 from cybercl.errors import UserError
-from cybercl.scenarios.hashing import shuffled
+from cybercl.scenarios.hashing import at_most, shuffled
+from cybercl.scenarios.plan import SIDES
 from cybercl.scenarios.scenario import Scenario
-from cybercl.shift.features import informative, moved_most
-from cybercl.shift.measuring import Samples, ShiftSample
+from cybercl.shift.features import drifted_most, informative, moved_most
+from cybercl.shift.measuring import Samples
 from cybercl.shift.record import MovedFeature, TaskSample
 from cybercl.storage import Cached
 
-SEED = 0
 FEWEST_ROWS = 2
+PRUNING_ROWS = 20_000
 
 
 class Description(Cached):
@@ -45,48 +46,54 @@ def split_task(positions: Integers, rows: int) -> tuple[Integers, Integers, Inte
 
 def draw_samples(
     scenario: Scenario, rows: int, attacks_only: bool, prune: bool, device: str
-) -> tuple[Samples, Description]:
-    store, features = scenario.store, np.array(scenario.lock.features)
-    drawn = []
+) -> Samples:
+    whole, halves = {}, {}
     for task in range(len(scenario)):
-        pools = scenario.taken(task, "train")
-        positions = np.concatenate([np.empty(0, np.int64), *pools.values()])
-        positions = positions[np.argsort(store.label[positions], kind="stable")]
-        if attacks_only:
-            positions = positions[store.label[positions] > 0]
-        drawn.append(split_task(positions, rows))
-    usable = {index: each for index, each in enumerate(drawn) if len(each[0]) >= FEWEST_ROWS}
-    if not usable:
+        own, first, second = split_task(_positions(scenario, task, attacks_only), rows)
+        if len(own) >= FEWEST_ROWS:
+            whole[task] = own
+        if len(second) >= FEWEST_ROWS:
+            halves[task] = first, second
+    if not whole:
         raise UserError(
             f"No task of {scenario.info.name} has {FEWEST_ROWS} or more training rows"
             + (" that are attacks. Leave out --attacks-only." if attacks_only else ".")
         )
-    kept = np.arange(len(features))
+    columns = np.arange(len(scenario.features))
     if prune:
-        kept = informative(scenario.min_max(np.concatenate([each[0] for each in usable.values()])))
+        every = np.concatenate([*whole.values()])
+        columns = informative(scenario.min_max(at_most(every, PRUNING_ROWS)))
+    return Samples(scenario, whole, halves, columns, device)
 
-    def sample(positions: Integers) -> ShiftSample:
-        x = np.ascontiguousarray(scenario.min_max(positions)[:, kept])
-        return ShiftSample(x, store.label[positions].astype(np.int64))
 
-    whole = {index: sample(each[0]) for index, each in usable.items()}
-    halves = {
-        index: (whole[index] if first is own else sample(first), sample(second))
-        for index, (own, first, second) in usable.items()
-        if len(second) >= FEWEST_ROWS
-    }
-    tasks = [
-        TaskSample(
+def _positions(scenario: Scenario, task: int, attacks_only: bool) -> Integers:
+    """A task's training rows, or all of a period's, label by label."""
+    label = scenario.store.label
+    sides = SIDES if scenario.info.in_time else SIDES[:1]
+    pools = [each for side in sides for each in scenario.taken(task, side).values()]
+    positions = np.concatenate([np.empty(0, np.int64), *pools])
+    positions = positions[np.argsort(label[positions], kind="stable")]
+    return positions[label[positions] > 0] if attacks_only else positions
+
+
+def describe(samples: Samples, pruned: bool) -> Description:
+    scenario, store = samples.scenario, samples.scenario.store
+    names = [scenario.features[column] for column in samples.columns]
+    arrays = ((index, samples.at(positions).x) for index, positions in samples.whole.items())
+    if scenario.info.in_time:
+        moved, by_period = drifted_most(arrays, names, max(map(len, samples.whole.values())))
+    else:
+        moved, by_period = moved_most(dict(arrays), names), {}
+    tasks = []
+    for index in range(len(scenario)):
+        own = samples.whole.get(index, np.empty(0, np.int64))
+        task = TaskSample(
             rows=len(own),
             distinct=len(np.unique(store.vector[own])),
-            floor_rows=len(second) if index in halves else 0,
+            floor_rows=len(samples.halves[index][1]) if index in samples.halves else 0,
             labels=Counter(store.labels[label] for label in np.sort(store.label[own])),
+            moved=by_period.get(index, []),
         )
-        for index, (own, _, second) in enumerate(drawn)
-    ]
-    description = Description(
-        tasks=tasks,
-        pruned=np.delete(features, kept).tolist() if prune else None,
-        moved=moved_most({index: each.x for index, each in whole.items()}, features[kept].tolist()),
-    )
-    return Samples(whole, halves, Setup(len(kept), len(store.labels), SEED, device)), description
+        tasks.append(task)
+    left_out = np.delete(scenario.features, samples.columns).tolist()
+    return Description(tasks=tasks, pruned=left_out if pruned else None, moved=moved)

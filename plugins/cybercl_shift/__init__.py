@@ -1,4 +1,4 @@
-"""The shift measures of Lian et al., section 2.2, and one for labels."""
+"""Interference, the shift measures of Lian et al. (section 2.2), and one for labels."""
 
 from collections.abc import Iterator
 
@@ -9,6 +9,16 @@ EMULATOR = f"{__name__}.emulator:Emulator"
 
 @cybercl.hookimpl
 def cybercl_shift_metrics() -> Iterator[cybercl.ShiftMetricSpec]:
+    yield cybercl.ShiftMetricSpec(
+        "interference",
+        f"{__name__}.interference:interference",
+        title="Interference",
+        summary="The MCC that small networks have lost on one task after learning another",
+        needs_labels=True,
+        sequential=True,
+        directed=True,
+        as_learnt=True,
+    )
     yield cybercl.ShiftMetricSpec(
         "cosine",
         f"{__name__}.cosine:cosine",

@@ -34,11 +34,15 @@ class Emulator:
         learning_rate: PositiveFloat = 0.01,
         hidden: Width = 64,
         latent: Width = 16,
+        standardise: bool = True,
     ) -> None:
         self._device, self._seed = _device(setup.device), setup.seed
-        # One scale for all features keeps their geometry, and frees the weights from their unit.
-        self._centre = sample.x.mean(0)
-        self._scale = math.sqrt(sample.x.var(0).sum()) if np.ptp(sample.x, axis=0).any() else 1.0
+        self._centre, self._scale = np.zeros(setup.n_features), 1.0
+        if standardise:
+            self._centre = sample.x.mean(0)
+            # One scale for all features keeps their geometry, and frees the weights of their unit.
+            if np.ptp(sample.x, axis=0).any():
+                self._scale = math.sqrt(sample.x.var(0).sum())
         random = torch.Generator().manual_seed(setup.seed)
         self._encoder = self._layers(random, setup.n_features, hidden, 2 * latent)
         self._decoder = self._layers(random, latent, hidden, setup.n_features)
@@ -135,15 +139,13 @@ def _array(values: Tensor) -> Floats:
 
 
 def _device(name: str) -> torch.device:
-    kind, colon, number = name.partition(":")
-    if name != "cpu" and (kind != "cuda" or (colon and not number.isdecimal())):
-        raise UserError.unknown("device", name, ["cpu", "cuda"])
-    if kind == "cuda" and int(number or 0) >= (count := torch.cuda.device_count()):
+    device = torch.device(name)
+    if device.type == "cuda" and (device.index or 0) >= (count := torch.cuda.device_count()):
         raise UserError(
             f"The emulator cannot train on {name!r}: torch finds {count or 'no'} CUDA GPU here. "
             "Use --device cpu."
         )
-    return torch.device(name)
+    return device
 
 
 def emulator_wasserstein(emulator: Emulator, other: ShiftSample, *, order: Order = 2.0) -> float:

@@ -1,12 +1,10 @@
 """The exact Wasserstein distance between two sets of rows, by POT's network simplex."""
 
-import importlib
-import os
-import sys
 import warnings
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
+import ot
 from pydantic import Field
 
 from cybercl import Floats, Integers, RunError, ShiftSample, UserError
@@ -18,26 +16,6 @@ MOST_ROWS = 10_000
 ITERATIONS = 2**62
 """In effect no cap. At its default one, POT returns a wrong value with only a warning."""
 COARSE_FROM, COARSE_STEP = 400, 4
-
-
-def _import_pot() -> Any:
-    """POT without its array backends, which would import torch and take seconds."""
-    if "ot" in sys.modules:
-        return sys.modules["ot"]
-    backends = ("PYTORCH", "JAX", "CUPY", "TENSORFLOW")
-    switches = {f"POT_BACKEND_DISABLE_{name}" for name in backends} - os.environ.keys()
-    os.environ.update(dict.fromkeys(switches, "1"))
-    try:
-        return importlib.import_module("ot")
-    finally:
-        for switch in switches:
-            del os.environ[switch]
-        # This copy stays private, so that a user's own `import ot` has every backend.
-        for name in [name for name in sys.modules if name.partition(".")[0] == "ot"]:
-            del sys.modules[name]
-
-
-ot = _import_pot()
 
 
 def _solve(costs: Floats) -> tuple[Floats, Floats]:

@@ -16,6 +16,7 @@ from scipy.stats import wasserstein_distance
 
 import cybercl
 from cybercl.shift.features import informative, moved_most
+from cybercl.shift.measuring import FLOOR
 from cybercl.shift.record import ShiftMaps
 from cybercl.shift.sampling import draw_samples, split_task
 from cybercl.workers.local import LocalWorkers
@@ -43,23 +44,25 @@ def test_test_rows_play_no_part(scenario):
     raw = frozen.store.raw(np.arange(len(frozen.store.rows)))
     raw[np.concatenate([pool["test"] for pool in frozen.pools.values()])] = np.nan
     blinded = replace(frozen, store=replace(frozen.store, values=raw.tobytes()))
-    samples, _ = draw_samples(blinded, 1000, False, True, "cpu")
-    every = [*samples.whole.values(), *(each for two in samples.halves.values() for each in two)]
-    assert all(((each.x >= 0) & (each.x <= 1)).all() for each in every)
+    samples = draw_samples(blinded, 1000, False, True, "cpu")
+    for rows in [*samples.whole.values(), *map(np.concatenate, samples.halves.values())]:
+        assert ((samples.at(rows).x >= 0) & (samples.at(rows).x <= 1)).all()
+        assert np.isfinite(samples.at(rows, as_learnt=True).x).all()
 
 
 def test_the_command_gives_every_map_in_every_form(scenario, cli):
     words = "shift", "--scenario", scenario, "--rows", 80, "--set", "steps=150"
     found = json.loads(cli(*words, "--json").stdout)
     maps = {name: np.array(values) for name, values in found["maps"].items()}
+    assert found["directed"] == ["interference"] and maps.pop("interference").shape == (4, 4)
     assert {"cosine", "wasserstein", "emulator_wasserstein", "emulator_cross_entropy"} < set(maps)
     assert all(each.shape == (4, 4) and (each == each.T).all() for each in maps.values())
     assert (maps["cosine"].diagonal() == 1).all()
-    samples, _ = draw_samples(cybercl.load_scenario(scenario), 80, False, False, "cpu")
-    whole = list(samples.whole.values())
+    samples = draw_samples(cybercl.load_scenario(scenario), 80, False, False, "cpu")
+    whole = [samples.at(rows) for rows in samples.whole.values()]
     expected = [[matched(a, b) for b in whole] for a in whole]
     np.testing.assert_allclose(maps["wasserstein"], expected, atol=1e-12)
-    floors = [matched(*two) for two in samples.halves.values()]
+    floors = [matched(*samples.pair(task, FLOOR)) for task in samples.halves]
     np.testing.assert_allclose(found["noise_floor"]["wasserstein"], floors)
     assert maps["label_shift"][0, 1] == 0 < maps["label_shift"][0, 2]
     labels = whole[0].y, whole[2].y
@@ -93,7 +96,7 @@ def test_maps_are_cached_by_what_decides_them(scenario, monkeypatch):
 
     first = maps(jobs=1)
     assert maps() == first and not jobs
-    for path in Path(os.environ["CYBERCL_HOME"], "cache", "shift").iterdir():
+    for path in Path(os.environ["CYBERCL_HOME"], "cache", "map").iterdir():
         path.write_text(path.read_text().replace("0", "7"))
     assert maps(jobs=2) == first and jobs
     assert maps("wasserstein").values != maps("wasserstein", set={"order": 1}).values
@@ -102,6 +105,20 @@ def test_maps_are_cached_by_what_decides_them(scenario, monkeypatch):
     assert stored.maps["wasserstein"].settings == {"order": 1}
     assert maps(rows=20).values != first.values
     assert not list(FOLDER.glob("wasserstein.*")), "they were of other samples"
+
+
+def test_files_that_cybercl_did_not_write_are_kept(scenario):
+    FOLDER.mkdir(parents=True)
+    Path(f"{FOLDER}.json").write_text("my notes")
+    (FOLDER / "cosine.png").write_text("my picture")
+    cybercl.shift_maps(scenario, "cosine,label_shift", out="results")
+    for name in "cosine.csv", "label_shift.svg":
+        (FOLDER / name).write_text("my edit")
+    cybercl.shift_maps(scenario, "cosine", rows=20, out="results")
+    texts = [path.read_bytes() for path in FOLDER.parent.rglob("*") if path.is_file()]
+    assert [texts.count(each) for each in (b"my notes", b"my picture", b"my edit")] == [1, 1, 2]
+    assert (FOLDER / "cosine.new.csv").read_text().startswith("mine on ours")
+    assert not (FOLDER / "label_shift.pdf").exists()
 
 
 def test_attack_rows_alone_with_pruning(scenario, cli):
@@ -141,6 +158,8 @@ def test_moved_features_are_ranked_by_scipys_distance():
         (["--metric", "cosine", "--set", "order=1"], "Unknown setting"),
         (["--metric", "wasserstein", "--set", "order=0"], "order"),
         (["--rows", 1], "2 or more"),
+        (["--device", "gpu"], "Unknown device"),
+        (["--metric", "interference", "--attacks-only"], "needs benign rows"),
     ],
 )
 def test_mistakes_are_named(cli, words, message):
@@ -161,11 +180,11 @@ HOOKS = """
 @cybercl.hookimpl
 def cybercl_shift_metrics():
     yield cybercl.ShiftMetricSpec("gap", "theirs.code:gap", model="theirs.code:Mean")
-    yield cybercl.ShiftMetricSpec("stuck", "theirs.code:stuck")
+    yield cybercl.ShiftMetricSpec("stuck", "theirs.stuck:stuck")
+    yield cybercl.ShiftMetricSpec("more", "theirs.code:more", directed=True)
+    yield cybercl.ShiftMetricSpec("own", "theirs.code:gap", model="theirs.code:Mean", directed=True)
 """
 CODE = """
-from cybercl_shift import transport
-
 class Mean:
     def __init__(self, sample, setup, *, score: float = 1):
         self.rows, self.score = len(sample.x), score
@@ -175,20 +194,43 @@ class Mean:
 def gap(model, other):
     return model.rows
 
+def more(a, b):
+    return len(a.x) - len(b.x)
+"""
+STUCK = """
+from cybercl_shift import transport
+
 def stuck(a, b):
     transport.ITERATIONS = 5
     return transport.distance(a.x, b.x, 2)
 """
 
 
-def test_a_third_partys_model_is_averaged_both_ways_and_a_failure_gives_no_number(scenario):
+@pytest.fixture
+def shift(scenario):
     install("site", "theirs", HOOKS, CODE)
+    Path("site/theirs/stuck.py").write_text(STUCK)
 
     def shift(*words):
         command = [CYBERCL, "shift", "--scenario", scenario, "--attacks-only", "--json", *words]
         env = os.environ | {"PYTHONPATH": str(Path("site").absolute())}
         return subprocess.run(command, env=env, capture_output=True, text=True)
 
+    return shift
+
+
+def test_directed_maps_keep_both_directions_and_go_stale_with_their_code(shift):
+    maps = json.loads(shift("--metric", "more,own").stdout)["maps"]
+    assert (maps["more"][0], maps["more"][2]) == ([0, 0, -40, None], [40, 40, 0, None])
+    assert (maps["own"][0][2], maps["own"][2][0]) == (60, 100)
+    Path("site/theirs/code.py").write_text(CODE.replace("len(a.x) -", "2 * len(a.x) -"))
+    done = shift("--metric", "more")
+    assert json.loads(done.stdout)["maps"]["more"][0] == [60, 60, 20, None]
+    assert list(ShiftMaps.read(Path(f"{FOLDER}.attacks-only.json")).maps) == ["more"]
+    assert "other code gave: own" in done.stderr
+
+
+def test_a_third_partys_model_is_averaged_both_ways_and_a_failure_gives_no_number(shift):
     failed = shift("--metric", "stuck")
     assert (failed.returncode, failed.stdout) == (1, "") and "did not converge" in failed.stderr
     assert not Path("results").exists()

@@ -107,14 +107,14 @@ def test_mistakes_are_named(a, b, metric, more, message):
         cybercl.shift_between(a, b, metric, **more)
 
 
-def test_the_plain_measures_need_no_torch_and_leave_pot_whole_for_the_user():
+def test_only_pot_brings_torch_and_it_is_the_users_own_pot():
     code = """
-import importlib.util, os, sys, cybercl
-for metric in "cosine", "wasserstein", "label_shift":
-    cybercl.shift_between([1, 2], [2, 5], metric, labels=([0, 1], [1, 1]))
+import sys, cybercl
+for metric in "cosine", "interference", "label_shift":
+    cybercl.shift_between([1, 2], [2, 5], metric, labels=([1, 1], [0, 1]))
 assert "torch" not in sys.modules
-import ot
-assert "torch" in [each.__name__ for each in ot.backend.get_backend_list()]
 assert cybercl.shift_between([1, 2], [2, 3], "wasserstein") == 1
+ot = sys.modules["ot"]
+assert "torch" in [each.__name__ for each in ot.backend.get_backend_list()]
 """
     subprocess.run([sys.executable, "-c", code], check=True)
