@@ -73,5 +73,5 @@ def _numbered(labels: tuple[ArrayLike, ArrayLike] | None, *rows: int) -> Integer
     except TypeError as error:
         raise UserError("labels must be all text or all numbers, with none missing.") from error
     if BENIGN in names.tolist():
-        return (numbers - names.tolist().index(BENIGN)) % len(names)
+        numbers = (numbers - names.tolist().index(BENIGN)) % len(names)
     return numbers

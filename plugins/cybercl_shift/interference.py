@@ -37,7 +37,8 @@ def interference(
                 break
             for j in range(i + 1):
                 scores[i, j] = mean_mcc(networks.flag(inputs[j]), samples[j].y > 0)
-    return scores.diagonal() - scores
+    lost: Floats = scores.diagonal() - scores
+    return lost
 
 
 def mean_mcc(flagged: Flags, attack: Flags) -> float:

@@ -76,21 +76,20 @@ def test_it_is_undefined_without_attacks_or_past_float32():
     assert np.isnan(interference([ShiftSample(a.x * 1e39, Y)], Setup(2, 2, 0))).all()
 
 
-def test_the_map_has_the_learnt_task_in_the_row_and_is_printed_whole(scenario, cli):
-    words = "shift", "--scenario", scenario, "--metric", "interference"
+def test_the_map_has_the_learnt_task_in_the_row_and_is_printed_whole(cli):
+    words = "shift", "--scenario", "infil-8", "--metric", "interference"
     values = np.array(json.loads(cli(*words, "--json").stdout)["maps"]["interference"], float)
-    frozen = cybercl.load_scenario(scenario)
+    frozen = cybercl.load_scenario("infil-8")
     drawn = draw_samples(frozen, 1000, False, False, "cpu").whole
     rows = [cybercl.Rows(frozen, index, positions) for index, positions in drawn.items()]
     tasks = [ShiftSample(each.x, each.y) for each in rows]
     setup = Setup(tasks[0].x.shape[1], 2, 0)
     forward, backward = interference(tasks, setup), interference(tasks[::-1], setup)[::-1, ::-1]
-    expected = np.where(np.tri(4), forward, backward)
+    expected = np.where(np.tri(8), forward, backward)
     np.testing.assert_allclose(values, expected, atol=1e-6)
     assert np.nanmax(abs(values - values.T)) > 0.05
-    assert np.isnan(values[:, 3]).all() and not np.isnan(values[3, :3]).any()
     assert f"{values[0, 1]:.2f}" in cli(*words).stdout
-    assert "row's task on" in Path("results/shift/mine.ours/interference.svg").read_text()
+    assert "row's task on" in Path("results/shift/infil-8.cic-demo/interference.svg").read_text()
 
 
 def test_it_predicts_what_naive_forgets_on_the_real_dos_tasks(real_data, cli):

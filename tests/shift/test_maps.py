@@ -1,6 +1,7 @@
 import csv
 import json
 import os
+import shutil
 import subprocess
 from dataclasses import replace
 from pathlib import Path
@@ -15,7 +16,9 @@ from scipy.spatial.distance import cdist
 from scipy.stats import wasserstein_distance
 
 import cybercl
+from cybercl.reports.shift_files import write_maps
 from cybercl.shift.features import informative, moved_most
+from cybercl.shift.maps import stale
 from cybercl.shift.measuring import FLOOR
 from cybercl.shift.record import ShiftMaps
 from cybercl.shift.sampling import draw_samples, split_task
@@ -54,7 +57,9 @@ def test_the_command_gives_every_map_in_every_form(scenario, cli):
     words = "shift", "--scenario", scenario, "--rows", 80, "--set", "steps=150"
     found = json.loads(cli(*words, "--json").stdout)
     maps = {name: np.array(values) for name, values in found["maps"].items()}
-    assert found["directed"] == ["interference"] and maps.pop("interference").shape == (4, 4)
+    assert found["directed"] == ["interference"]
+    undefined = np.isnan(maps.pop("interference").astype(float))
+    assert undefined[:, 3].all() and not undefined[:, :3].any(), "the last task has no attack"
     assert {"cosine", "wasserstein", "emulator_wasserstein", "emulator_cross_entropy"} < set(maps)
     assert all(each.shape == (4, 4) and (each == each.T).all() for each in maps.values())
     assert (maps["cosine"].diagonal() == 1).all()
@@ -119,6 +124,21 @@ def test_files_that_cybercl_did_not_write_are_kept(scenario):
     assert [texts.count(each) for each in (b"my notes", b"my picture", b"my edit")] == [1, 1, 2]
     assert (FOLDER / "cosine.new.csv").read_text().startswith("mine on ours")
     assert not (FOLDER / "label_shift.pdf").exists()
+
+
+def test_maps_of_both_formats_open_and_old_pictures_are_set_aside():
+    formats = Path(__file__).parents[1] / "formats"
+    old, new = (ShiftMaps.read(formats / n / "results/shift/two.blobs.json") for n in "12")
+    assert old.maps["cosine"].values == new.maps["cosine"].values
+    assert new.maps["interference"].directed and not old.maps["cosine"].directed
+    assert stale(old) == list(old.maps)
+    shutil.copytree(formats / "1/results", "results")
+    picture = Path("results/shift/two.blobs/cosine.png")
+    picture.parent.mkdir()
+    picture.write_text("drawn before")
+    write_maps(new, Path("results"))
+    assert picture.read_bytes().startswith(b"\x89PNG")
+    assert [p.read_text() for p in picture.parent.glob("replaced/*")] == ["drawn before"]
 
 
 def test_attack_rows_alone_with_pruning(scenario, cli):
