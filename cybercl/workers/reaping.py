@@ -20,15 +20,14 @@ def kill_job(pid: int) -> None:
 
 
 def kill_descendants(pid: int) -> set[int]:
-    """Reaches also those that left the process group. Returns whom it found."""
-    try:
-        descendants = psutil.Process(pid).children(recursive=True)
-    except psutil.Error:
-        return set()
-    for process in descendants:
-        with suppress(psutil.Error):
-            process.kill()
-    return {process.pid for process in descendants}
+    """Reaches also those that left the process group. Returns whom it killed."""
+    killed = set()
+    with suppress(psutil.Error):
+        for process in psutil.Process(pid).children(recursive=True):
+            with suppress(psutil.Error):
+                process.kill()
+                killed.add(process.pid)
+    return killed
 
 
 def kill_own_descendants() -> None:
@@ -60,3 +59,7 @@ def guard(command: int, server: int) -> None:
         with suppress(OSError):
             if pid not in (0, os.getpid()) and os.getsid(pid) == os.getpid():
                 os.kill(pid, signal.SIGKILL)
+    # Only the time and memory of processes that are waited for count as the command's.
+    for pid in (server, *killed):
+        with suppress(ChildProcessError):
+            os.waitpid(pid, 0)

@@ -3,6 +3,7 @@ import os
 import pty
 import subprocess
 import sys
+import time
 
 import pytest
 from threadpoolctl import threadpool_limits
@@ -71,6 +72,19 @@ def test_jobs_run_on_one_thread_and_only_debugged_ones_in_this_process(debug, mo
         [(_, (pid, *threads))] = workers.run([Job(where)])
     assert (pid == os.getpid()) == debug == workers.in_process and threads == ["1", {1}]
     assert os.environ["OMP_NUM_THREADS"] == "8"
+
+
+def test_the_jobs_processor_time_counts_as_the_commands():
+    def spin():
+        while time.process_time() < 0.5:
+            pass
+        return time.process_time()
+
+    before = os.times()
+    with open_workers(1) as workers:
+        spent = sum(value for _, value in workers.run([Job(spin)] * 2))
+    after = os.times()
+    assert sum(after[2:4]) - sum(before[2:4]) >= spent
 
 
 def test_a_breakpoint_stops_in_the_job_and_stdout_stays_clean():
