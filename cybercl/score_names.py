@@ -34,14 +34,16 @@ def higher_is_better(score: str) -> bool:
     return all(spec.higher_is_better for spec in specs if spec.name == metric_of(score))
 
 
-def check_score(score: str, in_time: bool) -> None:
-    """Refuses a name that no run on such a scenario could have a score under."""
+def check_score(score: str, in_time: bool | None) -> None:
+    """Refuses a name that no run could have a score under. ``in_time`` is None if unknown."""
     spec = registry.find(MetricSpec, metric_of(score))
-    if spec.reads == "history" and not in_time:
+    if spec.reads == "history" and in_time is False:
         raise UserError(f"{spec.name} is measured on streams only. Choose another 'rank_by'.")
     if "/" in score:
         return
-    summaries: Sequence[str] = TIME_SUMMARIES if in_time else TASK_SUMMARIES
+    summaries: Sequence[str] = {True: TIME_SUMMARIES, False: TASK_SUMMARIES, None: SUMMARIES}[
+        in_time
+    ]
     if spec.reads in ("confusion", "history"):
         summaries = []
     elif spec.reads == "rows":

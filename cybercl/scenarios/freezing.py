@@ -14,7 +14,7 @@ from cybercl.scenarios.fingerprint import fingerprint, terms_of
 from cybercl.scenarios.hashing import at_most
 from cybercl.scenarios.lock import Lock, ScenarioInfo, SourceFile
 from cybercl.scenarios.plan import SIDES, Plan, Pool
-from cybercl.scenarios.recipe import Recipe
+from cybercl.scenarios.recipe import DEFAULT_PROTOCOL, Recipe
 from cybercl.scenarios.row_store import read_rows
 from cybercl.scenarios.scaling import Zoom
 from cybercl.scenarios.scenario import Scenario
@@ -67,7 +67,8 @@ def freeze(
     )
     draft = Scenario(lock, read_rows(source, lock))
     terms = terms_of(name, recipe, draft.sizes())
-    check_score(recipe.rank_by, terms.in_time)
+    known = protocol.terms or protocol.name == DEFAULT_PROTOCOL
+    check_score(recipe.rank_by, terms.in_time if known else None)
     stated = vars(terms) | {"fingerprint": fingerprint(draft)}
     sizes = stated.pop("labelled")
     lock = lock.model_copy(update={"scenario": info.model_copy(update=stated), "task_sizes": sizes})
