@@ -10,7 +10,7 @@ from cybercl import Features, Integers, Probabilities, Setup, Task, Tune, UserEr
 from cybercl_kernel import machine
 from cybercl_kernel.cover import greedy_cover
 from cybercl_kernel.kernel import Matrix, similarity, similarity_blocks
-from cybercl_kernel.levels import Levels, distinct, pack, to_levels, unpack
+from cybercl_kernel.levels import Levels, distinct, is_binary, pack, to_levels, unpack
 
 SHARPNESS = 4.0
 """Turns scores, near −1 or 1, into logits."""
@@ -36,13 +36,15 @@ class KernelMemory:
         setup: Setup,
         *,
         memory: Annotated[int, Field(ge=1)] = 10_000,
-        decay: Annotated[float, Field(gt=0, le=50), Tune(0.5, 1.5, log=True)] = 1.0,
-        ridge: Annotated[float, Field(gt=0), Tune(0.01, 0.05, log=True)] = 0.02,
-        lean: Annotated[float, Field(ge=-1, le=1), Tune(0.05, 0.2)] = 0.1,
-        doubt: Annotated[float, Field(ge=0.05), Tune(0.3, 0.6)] = 0.45,
+        decay: Annotated[float, Field(gt=0, le=50), Tune(2, 4, log=True)] = 3.0,
+        bit_decay: Annotated[float, Field(gt=0, le=50), Tune(0.5, 1.2, log=True)] = 0.8,
+        ridge: Annotated[float, Field(gt=0), Tune(0.005, 0.03, log=True)] = 0.01,
+        lean: Annotated[float, Field(ge=-1, le=1), Tune(0.05, 0.15)] = 0.1,
+        doubt: Annotated[float, Field(ge=0.05), Tune(0.35, 0.6)] = 0.5,
     ) -> None:
         self.setup, self.memory = setup, memory
-        self.decay, self.ridge, self.lean, self.doubt = decay, ridge, lean, doubt
+        self.ridge, self.lean, self.doubt = ridge, lean, doubt
+        self.decay, self.bit_decay, self.only_bits = decay, bit_decay, True
         self.rng = np.random.default_rng(setup.seed)
         self.seen = np.zeros(setup.n_classes, dtype=bool)
         # Two classes need one output. More need one each, against the rest.
@@ -56,9 +58,15 @@ class KernelMemory:
     def rows(self) -> Levels:
         return unpack(self.packed, self.setup.n_features)
 
+    @property
+    def rate(self) -> float:
+        """Neighbours lie much further apart in 0/1 features, so those have their own decay."""
+        return self.bit_decay if self.only_bits else self.decay
+
     def learn(self, task: Task) -> None:
         self.seen[task.y] = True
         rows = to_levels(task.x)
+        self.only_bits &= is_binary(rows)
         last, labels, votes = _vote(rows, task.y, np.ones_like(task.y))
         for start in range(0, len(last), SLICE):
             some = slice(start, start + SLICE)
@@ -92,7 +100,7 @@ class KernelMemory:
         signs = np.where(labels[:, None] == self.targets, 1, -1).astype(np.float32)
         # Copies of a row are seldom independent, so n votes count as √n. A tie counts for little.
         ridges = (self.ridge / np.sqrt(votes + 0.001)).astype(np.float32)
-        return machine.fit(rows, signs, ridges, start, self.decay)
+        return machine.fit(rows, signs, ridges, start, self.rate)
 
     def _room(self, width: int) -> int:
         """How many rows of ``width`` bytes may be kept."""
@@ -106,7 +114,7 @@ class KernelMemory:
         return min(self.memory, (limit - fixed) // row)
 
     def _scores(self, rows: Levels) -> Matrix:
-        scores = machine.outputs(rows, self.rows, self.coefficients, self.decay)
+        scores = machine.outputs(rows, self.rows, self.coefficients, self.rate)
         if self.setup.n_classes == 2:
             scores = np.column_stack([-scores, scores])
         scores[:, 0] -= 2 * self.lean
@@ -129,9 +137,9 @@ class KernelMemory:
         rows = rows[doubtful]
         trust = (self.votes / (self.votes + LABEL_DOUBT)).astype(np.float32)
         covered = np.zeros(len(rows), np.float32)
-        for some, block in similarity_blocks(self.rows, rows, self.decay):
+        for some, block in similarity_blocks(self.rows, rows, self.rate):
             covered = np.maximum(covered, (block * trust[some, None]).max(axis=0, initial=0))
-        picks = greedy_cover(similarity(rows, rows, self.decay), weights[doubtful], covered, budget)
+        picks = greedy_cover(similarity(rows, rows, self.rate), weights[doubtful], covered, budget)
         return first[doubtful[picks]]
 
 

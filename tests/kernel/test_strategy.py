@@ -117,3 +117,14 @@ def test_it_spends_the_budget_on_distinct_rows(tasks, budget):
     x = around([0, 1], 10)[0].repeat(3, axis=0)
     picks = taught(tasks).choose(x, budget)
     assert len(picks) == len(np.unique(x[picks], axis=0)) == min(budget, 20)
+
+
+def test_bit_decay_applies_until_a_feature_is_neither_0_nor_1():
+    bits, values = around([0, 1], 30, binary=True), around([2], 5)[0]
+
+    def answers(tasks, **settings):
+        return taught(tasks, **settings).predict(bits[0], None).tolist()
+
+    assert answers([bits], decay=9) == answers([bits]) != answers([bits], bit_decay=9)
+    mixed = [bits, (values, np.ones(5, np.int64)), bits]
+    assert answers(mixed, bit_decay=9) == answers(mixed) != answers(mixed, decay=9)
