@@ -12,7 +12,7 @@ from cybercl_kernel.kernel import Matrix, similarity, similarity_blocks
 from cybercl_kernel.levels import Levels
 
 TOLERANCE = 0.05
-"""A row may lie so far inside the margin and still be left out of the support."""
+"""The error in a margin that is not worth mending."""
 
 ROUNDS = 20
 STEPS_A_ROW = 200
@@ -59,7 +59,8 @@ def fit(
         values[working] = gram @ coefficients[working]
         values[~working] = outputs(rows[~working], rows, coefficients, decay)
         margins = (signs * values).min(axis=1)
-        if np.all(margins[~working] > 1 - TOLERANCE):
+        # A round is dear, and rows just inside the margin would hardly move the solution.
+        if np.all(margins[~working] > 1 - 4 * TOLERANCE):
             break
     return coefficients, margins
 

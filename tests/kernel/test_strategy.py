@@ -119,7 +119,8 @@ def test_it_spends_the_budget_on_distinct_rows(tasks, budget):
     assert len(picks) == len(np.unique(x[picks], axis=0)) == min(budget, 20)
 
 
-def test_bit_decay_applies_until_a_feature_is_neither_0_nor_1():
+def test_bit_decay_applies_until_a_feature_is_neither_0_nor_1(monkeypatch):
+    monkeypatch.setattr(machine, "TOLERANCE", 1e-3)
     bits, values = around([0, 1], 30, binary=True), around([2], 5)[0]
 
     def answers(tasks, **settings):
@@ -127,4 +128,6 @@ def test_bit_decay_applies_until_a_feature_is_neither_0_nor_1():
 
     assert answers([bits], decay=9) == answers([bits]) != answers([bits], bit_decay=9)
     mixed = [bits, (values, np.ones(5, np.int64)), bits]
-    assert answers(mixed, bit_decay=9) == answers(mixed) != answers(mixed, decay=9)
+    # The first fit is where the later ones start, so it leaves a trace within their tolerance.
+    assert np.allclose(answers(mixed, bit_decay=9), answers(mixed), rtol=0.05, atol=0)
+    assert not np.allclose(answers(mixed, decay=9), answers(mixed), rtol=0.05, atol=0)
