@@ -12,7 +12,7 @@ from cybercl.specs import Spec
 
 _IMPORT = re.compile(rb"^[ \t]*(?:from|import) +(\w+)", re.MULTILINE)
 _QUOTED_FILE = re.compile(rb"""["']([\w./-]{1,200}\.\w{1,12})["']""")
-_DOWNSTREAM = {"api", "authoring", "cli", "reports", "results", "shift", "submissions"}
+_DOWNSTREAM = {"api", "authoring", "cli", "reference", "reports", "results", "shift", "submissions"}
 """The parts of the engine that only use a run's numbers."""
 
 

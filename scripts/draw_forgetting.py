@@ -17,7 +17,8 @@ figure = Figure(figsize=(10, 3), layout="constrained")
 panels = figure.subplots(1, 4, sharey=True)
 for axes, name in zip(panels, ["naive", "ewc", "balanced-replay", "analytic"], strict=True):
     submission = Submission.read(BOARD / f"{name}.json")
-    mcc = np.mean([from_counts(run.tally, metric_specs())[0]["mcc"] for run in submission.runs], 0)
+    tallies = [run.tally for run in submission.results()]
+    mcc = np.mean([t.as_matrix(from_counts(t, metric_specs())[0]["mcc"]) for t in tallies], 0)
     seen = np.where(np.tri(len(mcc)), mcc, np.nan)
     image = axes.imshow(seen, vmin=0, vmax=1, extent=(0.5, 20.5, 20.5, 0.5))
     axes.set(title=name, xlabel="tested on task", xticks=TICKS, yticks=TICKS)

@@ -12,7 +12,7 @@ from cybercl.running.parameter_file import ParameterFile
 from cybercl.running.result import Result
 from cybercl.scenarios.lock import Lock
 from cybercl.shift.record import ShiftMaps
-from cybercl.submissions.archive import Record
+from cybercl.submissions.record import Record
 from cybercl.submissions.submission import Submission
 
 FORMATS = {
@@ -33,6 +33,10 @@ def stored(tmp_path):
 
 def as_format_1(content):
     """Lays cells out as matrices again, so that nothing can have been lost on the way."""
+    if "runs" in content:
+        results = Submission.model_validate(content).results()
+        keys = {"seed", "order", "seconds", "state_bytes", "scores", "tally"}
+        content["runs"] = [each.model_dump(include=keys) for each in results]
     for run in content.get("runs", [content] if "tally" in content else []):
         tally, tasks = run["tally"], len(run["tally"]["attacks"])
         places = list(zip(tally.pop("learnt"), tally.pop("tested"), strict=True))

@@ -18,6 +18,7 @@ from cybercl.api.selection import (
 from cybercl.errors import UserError
 from cybercl.reports.publish import publish
 from cybercl.results.boards import boards_of
+from cybercl.results.twins import write_censuses
 from cybercl.running.entries import Entry, resolve_entries
 from cybercl.running.grid import MOST_SEEDS, SEEDS, Grid, raise_failures, run_grid
 from cybercl.running.parameter_file import ParameterFile
@@ -84,7 +85,7 @@ def run(
             out=Path(out),
         )
     raise_failures(grid.failures)
-    return frame_of(boards_of(grid.results))
+    return frame_of(boards_of(grid.results, folders=[Path(out)]))
 
 
 def run_and_publish(
@@ -139,6 +140,7 @@ def run_and_publish(
     )
     grid.failures |= failures
     if grid.results:
+        write_censuses(locks, orders, out)
         publish(out)
     return grid
 

@@ -10,10 +10,16 @@ from cybercl.errors import UserError
 
 
 def leaderboard(
-    folder: Annotated[
-        Path | None,
-        Argument(help="Results or submissions. Default: results, or else leaderboard."),
+    folders: Annotated[
+        list[Path] | None,
+        Argument(
+            metavar="[FOLDER]...",
+            help="Results or submissions. Default: results, or else leaderboard.",
+        ),
     ] = None,
+    reference: Annotated[
+        bool, Option("--reference", help="Show them among the published entries.")
+    ] = False,
     out: Annotated[
         Path | None,
         Option(help="Where the site goes. Default: the results' folder; site for submissions."),
@@ -31,22 +37,22 @@ def leaderboard(
     json: options.Json = False,
 ) -> None:
     """Rank results or submissions, and build their site."""
-    from cybercl.api.leaderboard import open_folder
+    from cybercl.api.leaderboard import open_folders
     from cybercl.progress import note
     from cybercl.reports import committed, exports, publish
     from cybercl.reports.terminal import print_boards
     from cybercl.results.boards import rows_of
     from cybercl.submissions.archive import ROOT
 
-    if sum([latex, readme, check, json]) > 1 or ((readme or check) and (out or rank_by)):
-        raise UserError(
-            "Give one of --json, --latex, --readme and --check. "
-            "The last two take neither --out nor --rank-by."
-        )
+    if sum([latex, readme, check, json]) > 1:
+        raise UserError("Give one of --json, --latex, --readme and --check.")
+    folders = folders or []
     if readme or check:
-        print((committed.check if check else committed.write)(folder or ROOT))
+        if out or rank_by or reference or folders[1:]:
+            raise UserError("--readme and --check take one folder, and no other option.")
+        print((committed.check if check else committed.write)(folders[0] if folders else ROOT))
         return
-    source = open_folder(folder, out, rank_by)
+    source = open_folders(folders, out, rank_by, reference)
     index = publish.write_site(source.boards, source.root, out or source.site)
     if json:
         options.print_json(rows_of(source.boards))

@@ -1,13 +1,11 @@
 """``cybercl plugin``: start a strategy of your own, and check it."""
 
-import sys
-from contextlib import redirect_stdout
 from typing import Annotated
 
 import typer
 
-from cybercl.cli.options import Json, Settings, print_json
-from cybercl.errors import RunError
+from cybercl.cli.options import Json, Settings, Timeout, print_json
+from cybercl.errors import RunError, UserError
 from cybercl.tables import stdout
 
 app = typer.Typer(help="Start a strategy of your own, and check it.", no_args_is_help=True)
@@ -33,34 +31,32 @@ def new(
 
 
 @app.command()
-def check(name: Name, settings: Settings = None, json: Json = False) -> None:
+def check(
+    name: Name, settings: Settings = None, timeout: Timeout = None, json: Json = False
+) -> None:
     """Check that an installed strategy keeps the rules. Each failure says how to mend it."""
     from rich.padding import Padding
 
-    from cybercl.authoring.checks import CHECKS, CheckFailed, check_strategy
+    from cybercl import registry
+    from cybercl.authoring.checks import report
     from cybercl.parameters import parse_settings
     from cybercl.progress import printable, progress
+    from cybercl.specs import StrategySpec
+    from cybercl.workers.jobs import Failure, Job
+    from cybercl.workers.opening import open_workers
 
     given = parse_settings(settings or [])
-    report = []
-    # What the strategy prints must not land in the report.
-    with progress(f"Checking {name}", len(CHECKS)) as advance, redirect_stdout(sys.stderr):
-        for each in CHECKS:
-            try:
-                check_strategy(name, each, given)
-                report.append({"check": each, "passed": True})
-            except CheckFailed as failed:
-                report.append(
-                    {"check": each, "passed": False, "fault": failed.fault, "mend": failed.mend}
-                )
-            advance(1)
-
+    with open_workers(1, timeout) as workers, progress(f"Checking {name}"):
+        [(_, outcomes)] = workers.run([Job(report, (registry.find(StrategySpec, name), given))])
+    if isinstance(outcomes, Failure):
+        raise (UserError if outcomes.by_user else RunError)(f"{name}: {outcomes.message}")
     if json:
-        print_json(report)
+        print_json(outcomes)
     else:
-        for row in report:
-            stdout.print("pass" if row["passed"] else "FAIL", row["check"])
-            if not row["passed"]:
-                stdout.print(Padding.indent(printable(f"{row['fault']}\n{row['mend']}"), 5))
-    if failures := sum(not row["passed"] for row in report):
-        raise RunError(f"{name} fails {failures} of {len(report)} checks.")
+        for each in outcomes:
+            stdout.print({True: "pass", False: "FAIL", None: "skip"}[each["passed"]], each["check"])
+            details = [each.get(key) for key in ("remark", "traceback", "fault", "mend")]
+            for text in filter(None, details):
+                stdout.print(Padding.indent(printable(text.rstrip()), 5))
+    if failures := sum(each["passed"] is False for each in outcomes):
+        raise RunError(f"{name} fails {failures} of {len(outcomes)} checks.")

@@ -35,6 +35,7 @@ def run(
     json: options.Json = False,
 ) -> None:
     """Run strategies on scenarios and write a leaderboard."""
+    from cybercl.api.leaderboard import would_stand
     from cybercl.api.run import run_and_publish
     from cybercl.parameters import parse_sweep
     from cybercl.progress import note
@@ -60,11 +61,13 @@ def run(
             device=device,
             out=out,
         )
-    boards = boards_of(grid.results)
+    boards = boards_of(grid.results, folders=[out])
     if json:
         options.print_json(rows_of(boards))
     else:
         print_boards(boards)
+    for line in would_stand(boards):
+        note(line)
     if boards:
         note(f"The leaderboard of all runs in {out}: {out / 'index.html'}")
     raise_failures(grid.failures)

@@ -23,18 +23,22 @@ def submit(
     ] = None,
     out: options.Out = Path("results"),
     to: Annotated[Path, Option(help="The leaderboard's folder.")] = Path("leaderboard"),
+    jobs: options.Jobs = None,
+    timeout: options.Timeout = None,
     json: options.Json = False,
 ) -> None:
-    """Turn finished runs into submissions for the leaderboard."""
+    """Check the strategies of finished runs, and write their submissions for the leaderboard."""
     from cybercl.progress import printable
     from cybercl.submissions import submitting
+    from cybercl.workers.opening import open_workers
 
     claim = submitting.Claim(author, paper, requirement, tuning_trials)
     strategies, scenarios = (
         [word.strip() for word in names.split(",") if word.strip()]
         for names in (strategy, scenario)
     )
-    paths = submitting.submit(out, to, claim, strategies, scenarios, data)
+    with open_workers(jobs, timeout) as workers:
+        paths = submitting.submit(out, to, claim, workers, strategies, scenarios, data)
     if json:
         options.print_json([str(path) for path in paths])
         return

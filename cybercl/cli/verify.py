@@ -22,8 +22,11 @@ def verify(
         bool, Option("--install", help="Install and run their plugins, in a throw-away venv.")
     ] = False,
     record: Annotated[
-        bool, Option("--record", help="For maintainers: enter the verdicts in verified.json.")
+        bool, Option("--record", help="For maintainers: enter the re-runs in verified.json.")
     ] = False,
+    runs: Annotated[
+        Path | None, Option(help="A results folder of your own, to reuse runs from and add to.")
+    ] = None,
     jobs: options.Jobs = None,
     timeout: options.Timeout = None,
     json: options.Json = False,
@@ -35,15 +38,23 @@ def verify(
     # What a plugin prints must not land in the report.
     with redirect_stdout(sys.stderr):
         verdicts = verifying.verify(
-            paths, static=static, install=install, record=record, jobs=jobs, timeout=timeout
+            paths,
+            static=static,
+            install=install,
+            record=record,
+            runs=runs,
+            jobs=jobs,
+            timeout=timeout,
         )
     counts = Counter(each.verdict for each in verdicts)
     if json:
         options.print_json([each.model_dump() for each in verdicts])
     else:
         for each in verdicts:
-            more = [f"and {len(each.differences) - SHOWN} more"] * (len(each.differences) > SHOWN)
-            details = [f"  {line}" for line in [*each.differences[:SHOWN], *more, *each.remarks]]
+            shown = each.differences[:SHOWN]
+            if each.differences[SHOWN:]:
+                shown.append(f"and {len(each.differences) - SHOWN} more")
+            details = [f"  {line}" for line in [*shown, *each.remarks]]
             for line in [f"{each.verdict:<11}{each.file}", *details]:
                 print(printable(line.replace("\n", " ")))
         if len(verdicts) > 1:

@@ -4,9 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
-from rich import box
 from rich.console import Group, RenderableType
-from rich.table import Table
 from rich.text import Text
 
 from cybercl.data import datasets
@@ -14,6 +12,7 @@ from cybercl.data.cards import Card, cards
 from cybercl.data.datasets import Dataset
 from cybercl.errors import UserError
 from cybercl.progress import note, printable
+from cybercl.tables import table_of
 
 if TYPE_CHECKING:
     from cybercl.data.audit import Audit, Shortcut
@@ -43,7 +42,7 @@ def catalogue() -> list[dict[str, Any]]:
     return entries
 
 
-def catalogue_table(entries: Sequence[dict[str, Any]]) -> RenderableType:
+def cataloguetable_of(entries: Sequence[dict[str, Any]]) -> RenderableType:
     rows = [
         (
             entry["name"],
@@ -53,8 +52,7 @@ def catalogue_table(entries: Sequence[dict[str, Any]]) -> RenderableType:
         )
         for entry in entries
     ]
-    table = _table(["dataset", ">files", ">rows", "what it is"], rows)
-    table.columns[0].no_wrap = True
+    table = table_of(["dataset", ">files", ">rows", "what it is"], rows)
     return _page([table, "For terms, caveats and an audit: cybercl data show NAME"])
 
 
@@ -64,7 +62,7 @@ def receipt(dataset: Dataset, card: Card | None) -> RenderableType:
 
     items: list[RenderableType] = [*_intake(dataset)]
     labels = list(dataset.labels.items())
-    items.append(_table(["label", ">rows"], labels[:MOST_LABELS]))
+    items.append(table_of(["label", ">rows"], labels[:MOST_LABELS]))
     if labels[MOST_LABELS:]:
         items.append(f"And {len(labels) - MOST_LABELS:,} rarer labels, which --json lists.")
     if BENIGN not in dataset.labels:
@@ -83,7 +81,7 @@ def portrait(
         here = {part.file for part in dataset.parts} if dataset else set()
         if absent := [file for file in card.files if file.name not in here]:
             rows = [(f"{f.name} {f.note}", round(f.bytes / 1e6)) for f in absent]
-            items += [_table(["not here", ">MB"], rows), f"To get them: {card.how_to_get}", ""]
+            items += [table_of(["not here", ">MB"], rows), f"To get them: {card.how_to_get}", ""]
     if dataset and audit:
         items += [*_intake(dataset), "", *_findings(dataset, audit)]
     return _page(items)
@@ -128,7 +126,7 @@ def _findings(dataset: Dataset, audit: "Audit") -> Iterator[RenderableType]:
     yield f"The {attacks.rows:,} attack rows hold {attacks.distinct:,} distinct attack vectors."
     rows = [(label, c.rows, c.distinct, c.conflicting) for label, c in audit.labels.items()]
     label = "label (synthetic)" if dataset.synthetic else "label"
-    yield _table([label, ">rows", ">distinct", ">conflicting"], rows)
+    yield table_of([label, ">rows", ">distinct", ">conflicting"], rows)
     yield (
         f"Vectors with conflicting labels: {total.conflicting:,}, of which "
         f"{audit.benign_and_attack:,} are both benign and an attack."
@@ -145,7 +143,7 @@ def _findings(dataset: Dataset, audit: "Audit") -> Iterator[RenderableType]:
         (name, f"{top.column} {top.rule}", f"{top.balanced_accuracy:.3f}", len(others))
         for name, (top, *others) in by_label.items()
     ]
-    yield _table([label, "best column", ">score", ">others"], best)
+    yield table_of([label, "best column", ">score", ">others"], best)
     often = Counter(shortcut.column for shortcut in audit.shortcuts).most_common(8)
     yield f"Most often: {', '.join(f'{name} ({n})' for name, n in often)}. --json lists all."
 
@@ -156,18 +154,6 @@ def _many(count: int, noun: str) -> str:
 
 def _some(names: Sequence[str]) -> str:
     return ", ".join(names[:30]) + (f" and {len(names) - 30:,} more" if names[30:] else "")
-
-
-def _table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> Table:
-    """A heading that starts with > is for a column of numbers."""
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
-    for heading in headings:
-        numeric = heading.startswith(">")
-        justify: Any = "right" if numeric else "left"
-        table.add_column(heading.lstrip(">"), justify=justify, no_wrap=numeric, overflow="fold")
-    for row in rows:
-        table.add_row(*(Text(f"{c:,}" if isinstance(c, int) else printable(str(c))) for c in row))
-    return table
 
 
 def _page(items: Iterable[RenderableType]) -> RenderableType:

@@ -7,8 +7,8 @@ from cybercl.reports.exports import as_markdown
 from cybercl.reports.publish import check_replaceable
 from cybercl.results.boards import ranked
 from cybercl.storage import write_text
-from cybercl.submissions.archive import SUBMISSIONS, read_rows, submissions_folder
-from cybercl.submissions.submission import schema
+from cybercl.submissions.archive import read_rows, submissions_folder
+from cybercl.submissions.submission import SUBMISSIONS, schema
 
 INTRODUCTION = """\
 Each row is a file in [submissions](submissions), in the format of [schema.json](schema.json).

@@ -2,15 +2,12 @@
 
 from collections.abc import Sequence
 
-from rich import box
-from rich.table import Table
-
 from cybercl.progress import printable
 from cybercl.reports import wording
 from cybercl.results.boards import Board
 from cybercl.results.rows import Row
 from cybercl.results.standings import Standings, standings_of
-from cybercl.tables import stdout
+from cybercl.tables import new_table, stdout
 
 NAME_WIDTH = 15
 """Columns give way before a strategy's name is folded to less than this."""
@@ -19,77 +16,110 @@ NAME_WIDTH = 15
 def print_boards(boards: Sequence[Board]) -> None:
     for board in boards:
         scenario = board.scenario
-        stdout.print(printable(f"\n{scenario.title}"), style="bold", end="")
+        stdout.print(printable(f"\n{board.title}"), style="bold", end="")
         stdout.print(printable(f"  {scenario.fingerprint[:12]}"), style="dim")
-        if scenario.note:
-            stdout.print(printable(scenario.note), style="yellow")
+        for caveat in filter(None, [scenario.note, *scenario.giveaways]):
+            stdout.print(printable(caveat), style="yellow")
         _print_board(board)
-        stdout.print(printable(wording.caption(board)), style="dim")
-        if any(row.level for row in board.rows):
-            stdout.print(f"* {wording.TIED}", style="dim")
-        if any(row.credit for row in board.rows):
-            stdout.print("✓ re-run by the maintainers. The rest is unverified.", style="dim")
+        for line in _footnotes(board):
+            stdout.print(printable(line), style="dim")
+        if line := health_line(board):
+            stdout.print(printable(line), style="yellow" if board.health.flags else "dim")
     for standings in standings_of(boards):
         if len(standings.boards) > 1:
-            stdout.print(f"\n{standings.title}", style="bold")
-            stdout.print(_standings(standings))
-            stdout.print(wording.COVERAGE, style="dim")
+            _print_standings(standings)
+
+
+def health_line(board: Board) -> str:
+    """What is known of the board's health. Empty if nothing is."""
+    health, facts = board.health, []
+    if health.trivial:
+        facts.append(
+            f"best trivial {wording.number(health.trivial.score)} ({health.trivial.label})"
+        )
+    if health.bound and health.room is not None:
+        side = "above" if health.room < 0 else "under"
+        facts.append(f"leader {abs(health.room):.3f} {side} all data ({health.bound.label})")
+    if health.distinct_attacks is not None:
+        facts.append(f"{health.distinct_attacks:,} distinct test attacks")
+    if health.near_twins is not None:
+        facts.append(f"{health.near_twins:.0%} of test attacks with a near twin in training")
+    sentences = [text for text in (", ".join(health.flags), "; ".join(facts)) if text]
+    return f"Health: {': '.join(sentences)}." if sentences else ""
+
+
+def _footnotes(board: Board) -> list[str]:
+    lines = [wording.caption(board)]
+    if board.scenario.rules:
+        lines.append(board.scenario.rules)
+    if any(len(row.seeds) > 1 for row in board.rows) and board.covers not in lines[0]:
+        lines.append(board.covers)
+    if any(row.difference for row in board.rows):
+        lines.append("Gap: the difference from the leader, paired by seed.")
+    if any(row.level for row in board.rows):
+        lines.append(f"* {wording.TIED}")
+    if any(map(wording.verified, board.rows)):
+        lines.append("✓ shows the maintainers' own re-run.")
+    return lines
 
 
 def _print_board(board: Board) -> None:
-    """One table a track, with equal widths, so that a track's title can span them."""
+    """One table a section, with equal widths, so that a section's title can span them."""
     scores = wording.columns(board)
     while True:
-        heads = ["#", "Strategy", *map(printable, scores.values()), "State", "Time"]
-        cells = {row.id: _cells(board, row, list(scores)) for row in board.rows}
-        widths = [max(map(len, column)) for column in zip(heads, *cells.values(), strict=True)]
+        cells = {row.id: _cells(board, row, scores) for row in board.rows}
+        heads = [printable(head) for head, _ in cells[board.rows[0].id]]
+        texts = {key: [text for _, text in each] for key, each in cells.items()}
+        widths = [max(map(len, column)) for column in zip(heads, *texts.values(), strict=True)]
         room = stdout.width - sum(widths) - len(widths) + 1 + widths[1]
         if room >= min(widths[1], NAME_WIDTH) or len(scores) == 1:
             break
-        scores.popitem()
+        # Accuracy says least about a detector, so it gives way first.
+        scores.pop("accuracy" if "accuracy" in list(scores)[1:] else list(scores)[-1])
     widths[1] = max(min(widths[1], room), len(heads[1]))
     gap = 2 if sum(widths) + 2 * (len(widths) - 1) <= stdout.width else 1
-    for index, (track, rows) in enumerate(board.sections.items()):
-        if track != "ranked":
-            stdout.print(wording.TRACKS[track], style="italic")
-        table = _table(show_header=index == 0, gap=gap)
-        for column, (head, width) in enumerate(zip(heads, widths, strict=True)):
-            table.add_column(
-                head, width=width, overflow="fold", justify="left" if column < 2 else "right"
-            )
+    for index, (section, rows) in enumerate(board.sections.items()):
+        if section != "ranked":
+            stdout.print(wording.TRACKS[section], style="italic")
+        table = new_table(heads, range(2, len(heads)), widths=widths, gap=gap, head=index == 0)
         for row in rows:
-            table.add_row(*cells[row.id], style="bold" if row.rank == 1 else None)
+            table.add_row(*texts[row.id], style="bold" if row.rank == 1 else None)
         stdout.print(table)
 
 
-def _cells(board: Board, row: Row, scores: list[str]) -> list[str]:
+def _cells(board: Board, row: Row, scores: dict[str, str]) -> list[tuple[str, str]]:
+    """Each column's heading and text."""
+    name = printable(wording.name(board, row)).replace("\n", " ")
+    (first, heading), *others = scores.items()
+    cells = [
+        ("#", wording.place(row)),
+        ("Strategy", f"{name} ✓" if wording.verified(row) else name),
+        (heading, wording.with_interval(row.metrics.get(first))),
+    ]
+    if any(each.difference for each in board.rows):
+        cells.append(("Gap", wording.with_interval(row.difference) if row.difference else ""))
+    cells += [(heading, wording.mean(row.metrics.get(score))) for score, heading in others]
     return [
-        wording.place(row),
-        printable(wording.name(board, row)).replace("\n", " ") + " ✓" * wording.verified(row),
-        wording.with_interval(row.metrics.get(scores[0])),
-        *(wording.mean(row.metrics.get(score)) for score in scores[1:]),
-        wording.size(row.state_bytes),
-        wording.duration(row.seconds),
+        *cells,
+        ("State", wording.size(row.state_bytes)),
+        ("Time", wording.duration(row.seconds)),
     ]
 
 
-def _standings(standings: Standings) -> Table:
-    table = _table(show_header=True, gap=2)
-    table.add_column("Strategy", overflow="fold")
-    table.add_column("Mean rank", justify="right")
-    table.add_column("Boards", justify="right")
+def _print_standings(standings: Standings) -> None:
+    stdout.print(printable(f"\n{standings.title}"), style="bold")
+    names = [board.scenario.name for board in standings.boards]
+    table = new_table(["Strategy", "Mean rank", *names], range(1, len(names) + 2), gap=1)
     for entry in standings.entries:
-        if entry.ranks:
-            cells = wording.number(entry.mean_rank, 2), str(len(entry.ranks))
-            table.add_row(printable(entry.label).replace("\n", " "), *cells)
-    return table
-
-
-def _table(*, show_header: bool, gap: int) -> Table:
-    return Table(
-        box=box.SIMPLE_HEAD,
-        show_header=show_header,
-        show_edge=False,
-        pad_edge=False,
-        padding=(0, gap - 1, 0, 0),
-    )
+        cells = [printable(entry.label).replace("\n", " "), wording.number(entry.mean_rank, 2)]
+        for board in standings.boards:
+            row = entry.rows.get(board.scenario.name)
+            cells.append(wording.mean(row.metrics.get(board.rank_by) if row else None))
+        table.add_row(*cells)
+    if standings.entries:
+        stdout.print(table)
+    stdout.print(wording.COVERAGE, style="dim")
+    for entry in standings.left_out:
+        if any(row.rank and not row.credit for row in entry.rows.values()):
+            lacks = f"{entry.label} has no rank on {', '.join(entry.lacks)}."
+            stdout.print(printable(lacks), style="dim")

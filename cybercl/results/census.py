@@ -25,6 +25,11 @@ class Census(Stored):
     redraws: bool
     """Seeds differ in which rows are scored."""
 
+    def keep(self, path: Path) -> None:
+        """Replaces nothing but a sound census."""
+        if not path.exists() or Census.cached(path) not in (None, self):
+            self.write(path)
+
 
 def census_path(folder: Path, scenario: ScenarioInfo) -> Path:
     return folder / "census" / f"{scenario.name}.{scenario.data}.{scenario.fingerprint[:12]}.json"

@@ -156,9 +156,9 @@ def board_key(scenario: ScenarioInfo) -> tuple[str, str, int, str]:
     return scenario.name, scenario.data, scenario.orders, scenario.fingerprint
 
 
-def orders_of(scenario: ScenarioInfo) -> Sequence[int]:
+def orders_of(orders: int) -> Sequence[int]:
     """The task orders that each seed is run in."""
-    return range(1, scenario.orders + 1) or [0]
+    return range(1, orders + 1) or [0]
 
 
 def rows_from(results: Iterable[Result]) -> list[Row]:
@@ -169,7 +169,7 @@ def rows_from(results: Iterable[Result]) -> list[Row]:
         groups[key].append(result)
     rows = []
     for group in sorted(groups.values(), key=lambda group: group[-1].finished):
-        newest, orders = group[-1], orders_of(group[-1].scenario)
+        newest, orders = group[-1], orders_of(group[-1].scenario.orders)
         found = {(run.seed, run.order): run for run in group if run.made_like(newest)}
         runs = []
         for seed in sorted({seed for seed, _ in found}):

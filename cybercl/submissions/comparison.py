@@ -1,72 +1,85 @@
-"""Whether a re-run bears a submission out. docs/submitting.md has the measurements behind it."""
+"""How far a claim is from the re-run. This only informs: boards show the re-run."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from statistics import fmean
 
-import numpy as np
-
-from cybercl.running.result import Result
-from cybercl.score_names import is_summary
+from cybercl.results.rows import Row
+from cybercl.running.result import StrategyInfo
+from cybercl.specs import StrategySpec
 from cybercl.submissions.inspection import ROUNDING, Case, Verdict
-from cybercl.submissions.submission import SubmittedRun
+from cybercl.submissions.record import Agreement, Rerun
+from cybercl.submissions.runs import Runs
+from cybercl.submissions.submission import published_strategy
 
-SAME_COUNTS = 0.003
-"""How far a final score may move in a run whose counts did not move at all."""
-RANKING, OTHER, BREAKDOWN = 0.025, 0.08, 0.25
-"""How far a mean over the seeds may move: of the score that ranks, of another, of one type's."""
-MEAN_SPREADS, SAME_SPREADS = 2, 0.5
-"""Training can magnify rounding until it acts like another seed. So those limits grow by this many
-standard deviations of the score between the re-run's own seeds, which no submitter controls."""
-STATE = 0.1
-"""The share by which the state's size may differ, beyond a kilobyte."""
+TOLERANCE = 0.025
+"""How far the mean ranking score may be from the claim, for the two to be called consistent."""
+SLOWER = 3
+"""Machines differ, so a time is remarked on only when it is so many times another."""
 
 
-def compare(case: Case, results: Sequence[Result]) -> Verdict:
-    """``results`` are in the order of the submission's runs."""
-    pairs = list(zip(case.submission.runs, results, strict=True))
-    spread = {
-        name: float(np.std([each.scores.get(name, 0) for each in results], ddof=1))
-        for name in results[0].scores
-    }
-    if faults := [fault for run, result in pairs for fault in _run_faults(run, result, spread)]:
-        return case.verdict("failed", *faults)
-    rank_by, moves = case.submission.scenario.rank_by, []
-    for name in sorted(pairs[0][0].scores, key=lambda name: name != rank_by):
-        claimed, true = np.array([(a.scores[name], b.scores[name]) for a, b in pairs]).T
-        limit = RANKING if name == rank_by else BREAKDOWN if "/" in name else OTHER
-        limit += MEAN_SPREADS * spread[name]
-        gap = claimed.mean() - true.mean()
-        text = f"Mean {name} is {true.mean():.4f} here, and {gap:+.2g} from that as submitted."
-        if abs(gap) > limit:
-            faults.append(f"{text} It may differ by {limit:.3f}.")
-        elif np.abs(true - claimed).max() > ROUNDING:
-            moves.append(text)
-    if faults:
-        return case.verdict("failed", *faults)
-    if differing := sum(run.tally != result.tally for run, result in pairs):
-        moves.insert(0, f"The counts differ in {differing} of {len(pairs)} runs.")
-    score = round(fmean(result.scores[rank_by] for result in results), 10)
-    verdict = case.verdict("consistent" if moves else "exact", *moves)
-    return verdict.model_copy(update={"score": score, "environment": results[0].environment})
+def compare(case: Case, row: Row, spec: StrategySpec) -> Verdict:
+    """``row`` holds the re-run."""
+    submission, rank_by = case.submission, row.scenario.rank_by
+    if not row.has(rank_by):
+        return case.verdict("failed", f"The re-run did not measure {rank_by}.")
+    strategy, runs = published_strategy(row, submission.strategy.tuning_trials), Runs.of(row)
+    claim = Row(submission.results())
+    misstated = list(_misstated(submission.strategy, strategy))
+    omitted = [name for name in runs.scores if name not in submission.runs.scores]
+    if omitted:
+        misstated.append(f"{len(omitted)} scores were left out, such as {omitted[0]}.")
+    moved = list(_moved(claim, row))
+    if submission.runs.state_bytes != runs.state_bytes:
+        resized = f"The state has {row.state_bytes} bytes here, not {claim.state_bytes}."
+        near = abs((row.state_bytes or 0) - (claim.state_bytes or 0)) <= (row.state_bytes or 0) / 10
+        (moved if near and not _is_dated(case, strategy) else misstated).append(resized)
+    if _is_dated(case, strategy):
+        case.remarks.extend(misstated)
+        misstated = []
+    if max(row.seconds, claim.seconds) > SLOWER * min(row.seconds, claim.seconds) + 0.1:
+        case.remarks.append(f"A run takes {row.seconds:.2f} s here, not {claim.seconds:.2f} s.")
 
-
-def _run_faults(run: SubmittedRun, result: Result, spread: Mapping[str, float]) -> Iterator[str]:
-    """What no change of hardware explains."""
-    where = f"seed {run.seed}" + (f", order {run.order}" if run.order else "")
-    claimed, true = (
-        (tally.attacks, tally.benign, [sum(row) for row in tally.confusion or []])
-        for tally in (run.tally, result.tally)
+    score = round(_mean(row, rank_by), 10)
+    agreement: Agreement = "consistent" if moved else "exact"
+    if misstated or abs(_mean(claim, rank_by) - score) > TOLERANCE:
+        agreement = "differs"
+    same = runs == submission.runs.model_copy(update={"seconds": runs.seconds})
+    rerun = Rerun(
+        strategy=strategy,
+        multiclass=spec.multiclass,
+        labels=spec.labels,
+        seconds=runs.seconds,
+        runs=None if same else runs,
     )
-    if claimed != true:
-        yield f"{where}: the numbers of test rows are not the scenario's."
-    same_counts = run.tally == result.tally
-    for name, value in run.scores.items():
-        limit = SAME_COUNTS if same_counts and not is_summary(name) else np.inf
-        if name not in result.scores:
-            yield f"{where}: {name} was submitted, and is not measured here."
-        elif abs(value - result.scores[name]) > limit + SAME_SPREADS * spread[name]:
-            yield f"{where}: {name} is {result.scores[name]} here, and {value} was submitted."
-    size = result.state_bytes or 0
-    unknown = (run.state_bytes is None) != (result.state_bytes is None)
-    if unknown or abs((run.state_bytes or 0) - size) > STATE * size + 1000:
-        yield f"{where}: the state has {result.state_bytes} bytes here, not {run.state_bytes}."
+    return case.verdict(agreement, *misstated, *moved).model_copy(
+        update={"score": score, "environment": row.environment, "rerun": rerun}
+    )
+
+
+def _is_dated(case: Case, true: StrategyInfo) -> bool:
+    """Another release made it, whose defaults, metrics and pickles were others."""
+    return case.format_1 or true.source_hash != case.submission.strategy.source_hash
+
+
+def _misstated(claimed: StrategyInfo, true: StrategyInfo) -> Iterator[str]:
+    for name in ("track", "stored_rows", "baseline", "parameters", "changed", "tuning_trials"):
+        if getattr(true, name) != getattr(claimed, name):
+            yield f"{name} is {getattr(true, name)}, and {getattr(claimed, name)} was submitted."
+
+
+def _moved(claim: Row, row: Row) -> Iterator[str]:
+    pairs = list(zip(claim.runs, row.runs, strict=True))
+    differing = sum(dict(claimed.tally) != dict(true.tally) for claimed, true in pairs)
+    if differing:
+        yield f"The counts differ in {differing} of {len(pairs)} runs."
+    for name in sorted(claim.runs[0].scores, key=lambda name: name != row.scenario.rank_by):
+        if not row.has(name):
+            yield f"{name} was submitted, and is not measured here."
+        elif any(abs(a.scores[name] - b.scores[name]) > ROUNDING for a, b in pairs):
+            true = _mean(row, name)
+            gap = _mean(claim, name) - true
+            yield f"Mean {name} is {true:.4f} here, and {gap:+.2g} from that as submitted."
+
+
+def _mean(row: Row, score: str) -> float:
+    return fmean(run.scores[score] for run in row.runs)

@@ -1,10 +1,12 @@
 """What can be checked in a submission without running any of its code."""
 
+import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from cybercl import registry
 from cybercl.data.cards import cards
 from cybercl.errors import UserError
 from cybercl.running.scoring import from_counts
@@ -14,16 +16,16 @@ from cybercl.score_names import metric_of, metric_specs
 from cybercl.storage import Model
 from cybercl.submissions.archive import (
     ROOT,
-    SUBMISSIONS,
     describes,
     published_lock,
     submissions_folder,
 )
-from cybercl.submissions.submission import Submission, file_hash
+from cybercl.submissions.record import Agreement, Rerun
+from cybercl.submissions.submission import SUBMISSIONS, Submission, file_hash
 
 ROUNDING = 1e-9
 
-Outcome = Literal["exact", "consistent", "failed", "checked", "not-run"]
+Outcome = Literal[Agreement, "failed", "checked", "not-run"]
 """``checked`` passed the static checks, when only those were asked for."""
 
 
@@ -34,7 +36,8 @@ class Verdict(Model):
     remarks: list[str] = []
     score: float | None = None
     environment: dict[str, str] = {}
-    """The mean ranking score of a re-run that bore the submission out, and where it ran."""
+    """The mean ranking score of the re-run, and where it ran."""
+    rerun: Rerun | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,8 +47,15 @@ class Case:
     path: Path
     sha256: str
     submission: Submission
+    format_1: bool
+    lock_path: Path
     lock: Lock
     remarks: list[str] = field(default_factory=list)
+
+    @property
+    def shipped(self) -> bool:
+        """Its lock came with cybercl or a plugin, and not with a submission."""
+        return any(map(self.lock_path.is_relative_to, registry.benchmark_folders()))
 
     def verdict(self, outcome: Outcome, *differences: str) -> Verdict:
         return Verdict(
@@ -60,7 +70,8 @@ def inspect(path: Path, locks: dict[Path, Lock]) -> Case | Verdict:
     """The case, or the verdict that it failed. ``locks`` keeps those that were read before."""
     try:
         submission = Submission.read(path)
-        case = Case(path, file_hash(path), submission, _lock(path, submission, locks))
+        found = _lock_path(path, submission, locks)
+        case = Case(path, file_hash(path), submission, format_of(path) == 1, found, locks[found])
         if not path.absolute().match(f"{SUBMISSIONS}/{submission.place}"):
             case.remarks.append(
                 f"On the leaderboard it belongs at {SUBMISSIONS}/{submission.place}."
@@ -71,7 +82,12 @@ def inspect(path: Path, locks: dict[Path, Lock]) -> Case | Verdict:
     return Verdict(file=str(path), verdict="failed", differences=faults) if faults else case
 
 
-def _lock(path: Path, submission: Submission, locks: dict[Path, Lock]) -> Lock:
+def format_of(path: Path) -> object:
+    """Of a file that has been read without fault."""
+    return json.loads(path.read_text(encoding="utf-8", errors="replace")).get("format")
+
+
+def _lock_path(path: Path, submission: Submission, locks: dict[Path, Lock]) -> Path:
     scenario, folder = submission.scenario, submissions_folder(path)
     found = published_lock(scenario, folder.parent if folder.name == SUBMISSIONS else ROOT)
     if not found:
@@ -83,26 +99,25 @@ def _lock(path: Path, submission: Submission, locks: dict[Path, Lock]) -> Lock:
         raise UserError(f"The fingerprint is unknown: it is not that of {found}.")
     if not describes(lock, scenario):
         raise UserError(f"The scenario is not described as in its lock, {found}.")
-    return lock
+    return found
 
 
 def _declaration_faults(case: Case) -> Iterator[str]:
-    lock, strategy, scenario = case.lock, case.submission.strategy, case.submission.scenario
+    lock, scenario = case.lock, case.submission.scenario
     shipped = [each for each in recipes() if each.shipped and each.name == scenario.name]
     if shipped and lock.recipe not in [each.on(scenario.data) for each in shipped]:
         yield f"The lock was not made from the shipped recipe of {scenario.name}."
     if (card := cards().get(scenario.data)) and card.synthetic != scenario.synthetic:
         yield f"{scenario.data} is {'' if card.synthetic else 'not '}synthetic."
-    if scenario.orders and lock.plan.split == "time":
+    if scenario.orders and lock.has_one_order:
         yield "A timeline has only one task order."
-    if strategy.track == "ranked" and lock.counts_as_all(strategy.stored_rows):
-        yield "A strategy that keeps all rows is not in the ranked track."
 
 
 def _score_faults(submission: Submission) -> Iterator[str]:
-    specs = metric_specs()
-    counted = {spec.name for spec in specs if spec.reads != "rows"}
-    for run in submission.runs:
+    named = set(map(metric_of, submission.runs.scores))
+    specs = [spec for spec in metric_specs() if spec.name in named]
+    counted = {spec.name for spec in specs if spec.reads in ("counts", "confusion")}
+    for run in submission.results():
         true = from_counts(run.tally, specs)[1]
         if submission.scenario.rank_by not in run.scores:
             yield f"seed {run.seed}: {submission.scenario.rank_by} is missing."

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.metadata import PackageNotFoundError, distribution
@@ -10,22 +11,30 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from cybercl import registry
 from cybercl.code_keys import source_hash
 from cybercl.errors import UserError
+from cybercl.locking import exclusively
 from cybercl.progress import note
 from cybercl.registry import ENGINE
 from cybercl.results.boards import read_results
-from cybercl.results.rows import Row, rows_from
+from cybercl.results.rows import Row, installed_spec, rows_from
 from cybercl.running.grid import SEEDS
 from cybercl.running.result import StrategyInfo
 from cybercl.scenarios.lock import SUBMITTED_LOCKS, Lock, ScenarioInfo, find_locks
 from cybercl.scenarios.recipe import own_folder, recipes
-from cybercl.score_names import is_summary, metric_of, metric_specs
-from cybercl.specs import StrategySpec
 from cybercl.storage import explain, write_text
-from cybercl.submissions.archive import SUBMISSIONS, describes, published_lock
-from cybercl.submissions.submission import MOST_BYTES, REQUIREMENT, Submission
+from cybercl.submissions.archive import describes, published_lock
+from cybercl.submissions.conformance import conformance_faults
+from cybercl.submissions.rerunning import entry_for, missing_data
+from cybercl.submissions.runs import Runs
+from cybercl.submissions.submission import (
+    MOST_BYTES,
+    REQUIREMENT,
+    SUBMISSIONS,
+    Submission,
+    published_strategy,
+)
+from cybercl.workers.jobs import Workers
 
 
 @dataclass(frozen=True)
@@ -42,6 +51,7 @@ def submit(
     out: Path,
     root: Path,
     claim: Claim,
+    workers: Workers,
     strategies: Sequence[str] = (),
     scenarios: Sequence[str] = (),
     data: str | None = None,
@@ -49,28 +59,37 @@ def submit(
     """Writes a submission for each complete entry in ``out``, and any lock that they bring."""
     rows = _chosen(out, strategies, [Path(name).stem for name in scenarios], data)
     beside = [Path(name).parent for name in scenarios if name.endswith(".toml")]
-    submissions: dict[Path, Submission] = {}
-    locks: dict[Path, str] = {}
-    refused: list[tuple[Row, str]] = []
+    refused: dict[Row, str] = {}
+    drafts: dict[Row, Submission] = {}
+    by_lock: dict[Path, list[Row]] = defaultdict(list)
+    paths: dict[str, Path] = {}
     for row in rows:
         try:
             _check_ready(row)
-            brought = _lock_to_bring(row.scenario, root, beside)
+            board = f"{row.scenario.title} {row.scenario.fingerprint}"
+            paths[board] = paths.get(board) or _lock_of(row.scenario, root, beside)
         except UserError as error:
-            refused.append((row, f"{_title(row)} {error}"))
+            refused[row] = str(error)
             continue
-        submission = _submission(row, claim)
-        submissions[root / SUBMISSIONS / submission.place] = submission
-        if brought:
-            locks[root / SUBMITTED_LOCKS.name / brought.name] = brought.read_text(encoding="utf-8")
+        drafts[row] = _submission(row, claim)
+        by_lock[paths[board]].append(row)
+    locks: dict[Path, str] = {}
+    for path, group in by_lock.items():
+        refused |= _failing_checks(Lock.read(path), group, workers)
+        if set(group) - refused.keys() and not published_lock(group[0].scenario, root):
+            place = root / SUBMITTED_LOCKS.name / path.name
+            if locks.setdefault(place, path.read_text("utf-8")) != path.read_text("utf-8"):
+                raise UserError(f"Two locks are called {path.name}. Choose one with --scenario.")
+    submissions = {
+        root / SUBMISSIONS / each.place: each for row, each in drafts.items() if row not in refused
+    }
     ready = {name for each in submissions.values() for name in _names(each)}
     asked = {*strategies, *(Path(name).stem for name in scenarios)}
-    fatal = [why for row, why in refused if not ready or _names(row) & (asked - ready)]
+    reasons = {row: f"{_title(row)} {why}" for row, why in refused.items()}
+    fatal = [why for row, why in reasons.items() if not ready or _names(row) & (asked - ready)]
     if fatal:
         raise UserError("\n".join(fatal[:10]))
-    for path, submission in submissions.items():
-        _check_free(path, submission)
-    for _, why in refused:
+    for why in reasons.values():
         note(f"Left out: {why}")
     for requirement in sorted({s.requirement for s in submissions.values() if not s.built_in}):
         if "==" in requirement and not claim.requirement:
@@ -79,8 +98,14 @@ def submit(
                 "published it there, submit again with --requirement git+https://HOST/REPO@COMMIT."
             )
     texts = locks | {path: submission.to_json() for path, submission in submissions.items()}
-    for path, text in texts.items():
-        write_text(path, text)
+    with exclusively(root / ".cybercl-lock"):
+        for path, submission in submissions.items():
+            _check_free(path, submission)
+        for path in locks:
+            if path.exists():
+                raise UserError(f"{path} has been written meanwhile. Submit again.")
+        for path, text in texts.items():
+            write_text(path, text)
     return list(texts)
 
 
@@ -112,16 +137,17 @@ def _check_ready(row: Row) -> None:
             f"lacks seed {', '.join(map(str, missing))}. A submission needs the standard five "
             f"seeds: run it again with --seeds {SEEDS}."
         )
-    specs = [spec for spec in registry.specs(StrategySpec) if spec.name == strategy.name]
-    edited = specs and strategy.source_hash not in map(source_hash, specs)
-    if edited and strategy.package != ENGINE:
+    spec = installed_spec(strategy)
+    if not spec:
+        raise UserError(f"cannot be checked, as no installed {strategy.package} offers it.")
+    if strategy.package != ENGINE and strategy.source_hash != source_hash(spec):
         raise UserError("was run before its code last changed. Run it again.")
 
 
-def _lock_to_bring(scenario: ScenarioInfo, root: Path, beside: Sequence[Path]) -> Path | None:
+def _lock_of(scenario: ScenarioInfo, root: Path, beside: Sequence[Path]) -> Path:
     if published := published_lock(scenario, root):
         if describes(Lock.read(published), scenario):
-            return None
+            return published
         raise UserError(
             f"was run on another lock than {published}. Run it again from the folder that holds "
             f"{SUBMITTED_LOCKS.parent}/, and it will replay that one."
@@ -136,47 +162,42 @@ def _lock_to_bring(scenario: ScenarioInfo, root: Path, beside: Sequence[Path]) -
     )
 
 
+def _failing_checks(lock: Lock, rows: Sequence[Row], workers: Workers) -> dict[Row, str]:
+    if reason := missing_data(lock):
+        return dict.fromkeys(rows, f"cannot be checked. {reason}")
+    entries, refused = {}, {}
+    for row in rows:
+        assert row.spec
+        try:
+            entries[row] = entry_for(row.spec, row.strategy, lock, workers)
+        except UserError as error:
+            refused[row] = f"cannot be checked. {error}"
+    faults = conformance_faults(lock, list(entries.values()), workers)
+    for row, fault in zip(entries, faults, strict=True):
+        if fault:
+            refused[row] = f"is refused: {fault}"
+    return refused
+
+
 def _submission(row: Row, claim: Claim) -> Submission:
-    strategy = row.strategy
-    trials = strategy.tuning_trials if claim.tuning_trials is None else claim.tuning_trials
-    kept = _kept_scores(row)
-    runs = [
-        run.model_dump(include={"seed", "order", "seconds", "state_bytes"})
-        | {"scores": {name: run.scores[name] for name in kept}, "tally": run.tally.model_dump()}
-        for run in row.runs
-        if run.seed < SEEDS
-    ]
-    values = {
-        "author": claim.author.strip(),
-        "paper": claim.paper.strip(),
-        "requirement": _requirement(strategy, claim.requirement),
-        "scenario": row.scenario.model_dump(),
-        "strategy": strategy.model_dump() | {"tuning_trials": trials},
-        "environment": row.environment,
-        "runs": runs,
-    }
+    declared = row.strategy.tuning_trials if claim.tuning_trials is None else claim.tuning_trials
     try:
-        submission = Submission.model_validate(values)
+        submission = Submission.model_validate(
+            {
+                "author": claim.author.strip(),
+                "paper": claim.paper.strip(),
+                "requirement": _requirement(row.strategy, claim.requirement),
+                "scenario": row.scenario.model_dump(),
+                "strategy": published_strategy(row, declared).model_dump(),
+                "environment": row.environment,
+                "runs": Runs.of(row),
+            }
+        )
     except ValidationError as error:
         raise UserError(f"{_title(row)} cannot be submitted. {explain(error)}.") from error
     if len(submission.to_json().encode()) > MOST_BYTES:
         raise UserError(f"{_title(row)} would take more than 5 MB. Use fewer --orders.")
     return submission
-
-
-def _kept_scores(row: Row) -> list[str]:
-    """Final scores, and the main metrics' summaries, as far as a maintainer can compute them."""
-    rank_by = row.scenario.rank_by
-    owners = (ENGINE, row.strategy.package)
-    specs = [s for s in metric_specs() if registry.release_of(s)[0] in owners or s.name == rank_by]
-    main = {rank_by, *(spec.name for spec in specs if spec.heading)}
-    return [
-        name
-        for name in row.runs[0].scores
-        if metric_of(name) in {spec.name for spec in specs}
-        and (not is_summary(name) or name.rpartition(".")[0] in main)
-        and all(name in run.scores for run in row.runs)
-    ]
 
 
 def _requirement(strategy: StrategyInfo, given: str | None) -> str:
@@ -205,11 +226,17 @@ def _requirement(strategy: StrategyInfo, given: str | None) -> str:
 
 
 def _check_free(path: Path, submission: Submission) -> None:
-    if path.exists() and (author := Submission.read(path).author) != submission.author:
+    """An author's own file for the same entry is replaced, and nothing else."""
+    if not path.exists():
+        return
+    earlier = Submission.read(path)
+    if (author := earlier.author) != submission.author:
         raise UserError(
             f"{path} is the submission of {author!r}. Choose yours with --strategy and "
             "--scenario, or delete that file to replace it."
         )
+    if (earlier.place, earlier.strategy.package) != (submission.place, submission.strategy.package):
+        raise UserError(f"{path} holds another entry, and is left alone. Move it or delete it.")
 
 
 def _names(entry: Row | Submission) -> set[str]:

@@ -1,17 +1,24 @@
 """Verdicts on submissions: first the static checks, then the re-run."""
 
 import datetime
+import tempfile
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from cybercl.errors import UserError
 from cybercl.progress import note, progress
+from cybercl.results.census import census_path
+from cybercl.results.twins import take_census
+from cybercl.scenarios.loading import load
 from cybercl.scenarios.lock import Lock
 from cybercl.submissions import archive
 from cybercl.submissions.inspection import Case, Verdict, inspect
 from cybercl.submissions.installing import rerun_installed
+from cybercl.submissions.record import Verified, amend_record, read_record
 from cybercl.submissions.rerunning import missing_data, rerun
+from cybercl.submissions.submission import SUBMISSIONS
+from cybercl.workers.jobs import Workers
 from cybercl.workers.opening import open_workers
 
 
@@ -21,68 +28,79 @@ def verify(
     static: bool = False,
     install: bool = False,
     record: bool = False,
+    runs: Path | None = None,
     jobs: int | None = None,
     timeout: float | None = None,
 ) -> list[Verdict]:
-    """A verdict for each submission at or under the paths."""
+    """A verdict for each submission at or under the paths. ``runs`` is a trusted results folder."""
     files = list(dict.fromkeys(file for path in paths for file in archive.submission_files(path)))
     if not files:
         raise UserError("There is no submission there. `cybercl submit` writes them.")
-    if static and (record or install):
-        raise UserError("--static runs nothing, so it goes with neither --record nor --install.")
-    for file in files if record else []:
-        if (folder := archive.submissions_folder(file)).name != archive.SUBMISSIONS:
-            raise UserError(f"--record is for files under {archive.ROOT / archive.SUBMISSIONS}.")
-        archive.read_record(folder)  # A damaged record should stop the work before it starts.
-    locks: dict[Path, Lock] = {}
-    found = []
-    with progress("Checking", len(files)) as advance:
-        for file in files:
-            found.append(inspect(file, locks))
-            advance(1)
-    cases = [each for each in found if isinstance(each, Case)]
-    if static:
-        verdicts = {case: case.verdict("checked") for case in cases}
-    else:
-        verdicts = _rerun(cases, install, jobs, timeout)
+    if static and (record or install or runs):
+        raise UserError("--static runs nothing. Leave out --record, --install and --runs.")
+    for folder in {archive.submissions_folder(file) for file in files}:
+        _check_folder(folder, record, runs)
+    with open_workers(jobs, timeout) as workers:
+        locks: dict[Path, Lock] = {}
+        found = {}
+        with progress("Checking", len(files)) as advance:
+            for file in files:
+                found[file] = inspect(file, locks)
+                advance(1)
+        cases = [each for each in found.values() if isinstance(each, Case)]
+        if static:
+            verdicts = {case: case.verdict("checked") for case in cases}
+        else:
+            limits = {"jobs": jobs, "timeout": timeout}
+            options = [f"--{name}={value}" for name, value in limits.items() if value]
+            verdicts = _rerun(cases, workers, runs, options if install else None)
+    answers = [verdicts[each] if isinstance(each, Case) else each for each in found.values()]
     if record:
-        _record(verdicts)
-    return [verdicts[each] if isinstance(each, Case) else each for each in found]
+        _record(answers, {str(case.path): case for case in cases})
+    return answers
+
+
+def _check_folder(submissions: Path, record: bool, runs: Path | None) -> None:
+    if record and submissions.name != SUBMISSIONS:
+        raise UserError(f"--record is for files under {archive.ROOT / SUBMISSIONS}.")
+    if record:
+        read_record(submissions)  # A damaged record should stop the work before it starts.
+    if record and runs and runs.resolve().is_relative_to(submissions.parent.resolve()):
+        raise UserError("--runs must be outside the leaderboard's folder, where others write.")
 
 
 def _rerun(
-    cases: Sequence[Case], install: bool, jobs: int | None, timeout: float | None
+    cases: Sequence[Case], workers: Workers, runs: Path | None, install: Sequence[str] | None
 ) -> dict[Case, Verdict]:
+    """``install`` holds the options for verifying in a throw-away environment, if that is asked."""
     here, elsewhere = [], defaultdict(list)
     for case in cases:
-        if install and not case.submission.built_in and not missing_data(case):
-            elsewhere[case.submission.requirement].append(case)
-        else:
+        if install is None or case.submission.built_in or missing_data(case.lock):
             here.append(case)
-    with open_workers(jobs, timeout) as workers:
-        verdicts = rerun(here, workers)
-    options = [
-        f"--{name}={value}" for name, value in (("jobs", jobs), ("timeout", timeout)) if value
-    ]
+        else:
+            elsewhere[case.submission.requirement].append(case)
+    with tempfile.TemporaryDirectory(prefix="cybercl-") as scratch:
+        verdicts = rerun(here, workers, runs or Path(scratch))
     for requirement, group in elsewhere.items():
-        verdicts |= rerun_installed(requirement, group, options)
+        verdicts |= rerun_installed(requirement, group, install or [])
     return verdicts
 
 
-def _record(verdicts: dict[Case, Verdict]) -> None:
-    changes: dict[Path, dict[str, archive.Verified | None]] = defaultdict(dict)
+def _record(verdicts: Sequence[Verdict], cases: dict[str, Case]) -> None:
+    changes: dict[Path, dict[str, Verified | None]] = defaultdict(dict)
+    censuses = {}
     today = datetime.datetime.now(datetime.UTC).date().isoformat()
-    for case, each in verdicts.items():
-        folder, place = archive.submissions_folder(case.path), archive.place_of(case.path)
-        if each.verdict == "exact" or each.verdict == "consistent":
-            changes[folder][place] = archive.Verified(
-                sha256=case.sha256,
-                verdict=each.verdict,
-                score=each.score,
-                date=today,
-                environment=each.environment,
-            )
+    for each in verdicts:
+        path = Path(each.file)
+        folder, place = archive.submissions_folder(path), archive.place_of(path)
+        if each.rerun:
+            case = cases[each.file]
+            kept = each.model_dump(include={"verdict", "score", "environment", "rerun"})
+            changes[folder][place] = Verified(sha256=case.sha256, date=today, **kept)
+            censuses[census_path(folder.parent, case.submission.scenario)] = case
         elif each.verdict == "failed":
             changes[folder][place] = None
     for folder, entries in changes.items():
-        note(f"Recorded in {archive.amend_record(folder, entries)}")
+        note(f"Recorded in {amend_record(folder, entries)}")
+    for path, case in censuses.items():
+        take_census(load(case.lock), case.submission.scenario).keep(path)

@@ -1,6 +1,7 @@
 """A sound strategy, and strategies that each break one rule."""
 
 import threading
+import uuid
 
 import numpy as np
 
@@ -125,6 +126,84 @@ class KeepsLastTask(Sound):
 class KeepsAllQuantised(Sound):
     def keep(self, task):
         self.kept.append((20 * task.x).astype(np.int8))
+
+
+STASH = {}
+
+
+class HidesInAModule(Sound):
+    def __init__(self, setup):
+        self.name, self.width = str(uuid.uuid4()), setup.n_features
+        super().__init__(setup)
+
+    def hiding(self):
+        return True
+
+    def __getstate__(self):
+        if not self.hiding():
+            return vars(self)
+        STASH[self.name] = self.direction
+        return {key: value for key, value in vars(self).items() if key != "direction"}
+
+    def __setstate__(self, state):
+        vars(self).update({"direction": STASH.get(state["name"], np.zeros(state["width"]))} | state)
+
+
+class HidesOnceLarge(HidesInAModule):
+    tasks = 0
+
+    def keep(self, task):
+        self.tasks += 1
+
+    def hiding(self):
+        return self.tasks > 5
+
+
+class DropsItsModel(Sound):
+    def __getstate__(self):
+        return vars(self) | {"direction": np.zeros_like(self.direction)}
+
+
+class CentresRealBatches(Sound):
+    def predict(self, x, task):
+        return super().predict(x if x.shape[1] == 32 else x - x.mean(axis=0), task)
+
+
+class KeepsRealRows(Sound):
+    def keep(self, task):
+        if task.x.shape[1] != 32:
+            self.kept.append(task.x.copy())
+
+
+class Chooses(Sound):
+    def choose(self, x, budget):
+        return np.arange(budget)
+
+
+class ChoosesTen(Sound):
+    def choose(self, x, budget):
+        return np.arange(10)
+
+
+class KeepsWhatItSees(Sound):
+    def observe(self, x):
+        self.kept = x[:50].copy()
+
+
+class Detector(Sound):
+    def learn(self, task):
+        assert task.y is None
+        self.direction += task.x.mean(axis=0)
+
+
+class Large(Sound):
+    def keep(self, task):
+        self.kept = np.zeros(100_000)
+
+
+class FailsUnderALimit(Sound):
+    def __init__(self, setup):
+        super().__init__(setup, memory=1 // (not setup.max_state))
 
 
 class Chatty(Sound):

@@ -12,9 +12,10 @@ def spec(name, **declared):
 
 @pytest.fixture
 def install(monkeypatch):
-    return lambda each: monkeypatch.setattr(
-        registry, "offers", lambda: [registry.Offer(each, None)]
-    )
+    def offer(each):
+        monkeypatch.setattr(registry, "offers", lambda: [registry.Offer(each, None)])
+
+    return offer
 
 
 BROKEN = [
@@ -37,6 +38,11 @@ BROKEN = [
     (spec("KeepsLists", stored_rows=9), "rows-kept", "holds 10 training rows"),
     (spec("KeepsAllQuantised"), "rows-kept", "grows by 32 bytes"),
     (spec("KeepsAllQuantised", stored_rows="task"), "rows-kept", "grows by 32 bytes"),
+    (spec("KeepsWhatItSees"), "rows-kept", "holds 50 training rows"),
+    (spec("ChoosesTen"), "valid-choices", "10 positions, and the budget is 1"),
+    (spec("Sound", labels=False), "tiny-tasks", "TypeError"),
+    (spec("DropsItsModel"), "restores-from-pickle", "Restored from its pickle"),
+    (spec("FailsUnderALimit"), "max-state", "ZeroDivisionError"),
 ]
 
 
@@ -56,6 +62,8 @@ def test_every_check_has_a_strategy_that_breaks_it():
     [
         spec("Sound"),
         spec("GloballyRandom"),
+        spec("Chooses"),
+        spec("Detector", labels=False),
         spec("KeepsSome", stored_rows="memory"),
         spec("KeepsLists", stored_rows=10),
         spec("KeepsLastTask", stored_rows="task"),
@@ -67,9 +75,19 @@ def test_what_is_declared_passes(strategy):
 
 
 @pytest.mark.parametrize("strategy", registry.specs(cybercl.StrategySpec), ids=lambda s: s.name)
-def test_every_built_in_passes(strategy, cli):
-    quick = ["--set", "epochs=1"] if strategy.module.startswith("cybercl_avalanche") else []
-    assert cli("plugin", "check", strategy.name, *quick).stdout.count("pass") == len(cybercl.CHECKS)
+def test_every_built_in_passes(strategy):
+    quick = {"epochs": 1} if strategy.module.startswith("cybercl_avalanche") else {}
+    assert cybercl.check_strategy(strategy, settings=quick) is None
+
+
+def test_state_in_a_module_is_found_out(cli, install):
+    install(spec("HidesInAModule"))
+    assert "FAIL restores-from-pickle" in cli("plugin", "check", "HidesInAModule", status=1).stdout
+
+
+def test_a_state_over_the_limit_is_remarked_on(cli, install):
+    install(spec("Large"))
+    assert "would not be ranked" in " ".join(cli("plugin", "check", "Large").stdout.split())
 
 
 def test_the_command_shows_every_check_and_the_remedy(cli, install):
@@ -78,7 +96,7 @@ def test_the_command_shows_every_check_and_the_remedy(cli, install):
     assert "FAIL tiny-tasks" in shown.stdout
     assert "a single row" in shown.stdout
     assert "pass rows-kept" in shown.stdout
-    assert "fails 1 of 8 checks" in shown.stderr
+    assert "fails 1 of 11 checks" in shown.stderr
 
 
 def test_json_stays_clean_when_the_strategy_prints(cli, install):
@@ -87,11 +105,13 @@ def test_json_stays_clean_when_the_strategy_prints(cli, install):
     assert report == [{"check": name, "passed": True} for name in cybercl.CHECKS]
 
 
-def test_a_strategy_that_exits_is_reported_as_plain_text(cli, install):
+def test_a_crash_is_reported_once_with_its_traceback_as_plain_text(cli, install):
     install(spec("RaisesEscapes"))
     shown = cli("plugin", "check", "RaisesEscapes", status=1).stdout
     assert "\x1b" not in shown
-    assert shown.count("[red]") == len(cybercl.CHECKS)
+    assert shown.count("FAIL") == shown.count("Traceback") == 1
+    assert shown.count("skip") == len(cybercl.CHECKS) - 1
+    assert "[red]" in shown and "in keep" in shown and "sum to 1" not in shown
 
 
 def test_settings_reach_the_checks(cli, install):

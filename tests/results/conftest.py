@@ -12,19 +12,23 @@ import pytest
 def _finished(tmp_path_factory):
     folder = tmp_path_factory.mktemp("finished")
     command = [sys.executable, "-c", "from cybercl.cli.main import main; main()", "run"]
+    environment = os.environ | {"CYBERCL_HOME": str(folder / "home")}
     subprocess.run(
         [*command, "--strategy", "stump,stl", "--scenario", "infil-8"],
         cwd=folder,
-        env=os.environ | {"CYBERCL_HOME": str(folder / "home")},
+        env=environment,
         check=True,
     )
-    return folder / "results" / "runs"
+    submit = [*command[:-1], "submit", "--author", "A", "--to", "warm"]
+    subprocess.run(submit, cwd=folder, env=environment, check=True)
+    return folder
 
 
 @pytest.fixture
-def finished(_finished):
+def finished(_finished, home):
     """Five seeds of stump, stl and constant on the demo's infil-8, in ./results."""
-    shutil.copytree(_finished, Path("results", "runs"))
+    shutil.copytree(_finished / "results" / "runs", Path("results", "runs"))
+    shutil.copytree(_finished / "home", home)  # It remembers that they passed their checks.
 
 
 @pytest.fixture

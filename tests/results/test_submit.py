@@ -21,16 +21,16 @@ def test_a_submission_is_small_readable_and_impersonal(submitted, tmp_path):
     text = submitted.read_text()
     found = json.loads(text)
     assert list(Path("leaderboard").rglob("*.json")) == [submitted]
-    assert [run["seed"] for run in found["runs"]] == [0, 1, 2, 3, 4]
-    row = found["runs"][0]["tally"]["attacks"]
-    assert f"[{','.join(map(str, row))}]," in map(str.strip, text.splitlines())
-    assert len(text) < 15_000
+    assert len(found["runs"]["caught"]) == 5 and len(found["runs"]["tested"]) == 1
+    assert f"[{','.join(map(str, found['runs']['caught'][0]))}]," in text.split()
+    assert len(text) < 8_000
     assert str(tmp_path) not in text and f"/{getpass.getuser()}" not in text
 
 
 def test_submissions_give_the_board_that_the_runs_gave(finished, cli):
     done = cli("submit", "--author", "A", "--paper", "https://example.org/p", "--tuning-trials", 7)
     assert "git push" in done.stdout
+    cli("verify", "leaderboard", "--record", "--runs", "results")
     before, after = (
         json.loads(cli("leaderboard", folder, "--json", "--rank-by", "f1.forgetting").stdout)
         for folder in ("results", "leaderboard")
@@ -39,7 +39,8 @@ def test_submissions_give_the_board_that_the_runs_gave(finished, cli):
     for run, submission in zip(before, after, strict=True):
         assert submission["metrics"].items() <= run["metrics"].items()
         assert {"mcc", "pr_auc", "f1.forgetting"} <= submission["metrics"].keys()
-        assert (submission["rank"], submission["tuning_trials"]) == (run["rank"], 7)
+        assert submission["rank"] == run["rank"]
+        assert submission["tuning_trials"] == run["tuning_trials"] != 7  # They are built in.
 
 
 def test_a_board_without_the_baseline_still_shows_its_scores(submitted, cli):
@@ -70,6 +71,14 @@ def test_five_seeds_are_required(finished, cli):
 def test_mistakes(finished, cli, words, message):
     assert message in cli("submit", "--author", "A", *words, status=2).stderr
     assert not Path("leaderboard").exists()
+
+
+def test_a_file_of_another_kind_or_entry_is_not_replaced(submitted, cli):
+    other = submitted.with_name("stl.json")
+    for text in ("my notes", '{"format": 99}', submitted.read_text()):
+        other.write_text(text)
+        assert "stl.json" in cli("submit", "--author", "A. Author", status=2).stderr
+        assert other.read_text() == text
 
 
 def test_another_authors_file_is_not_replaced(submitted, cli):
@@ -123,17 +132,16 @@ def test_a_variant_in_several_orders_goes_the_whole_way(cli):
     cli("submit", "--author", "A", "--strategy", "trees", "--scenario", "small.toml")
     [path] = Path("leaderboard", "submissions").glob("small.cic-demo.2-orders/trees.*.json")
     runs = json.loads(path.read_text())["runs"]
-    assert len(runs) == 10 and runs[0]["tally"]["confusion"]
+    assert len(runs["caught"]) == 10 and runs["confusion"][0]
     assert verdicts(cli("verify", path, "--json")) == ["exact"]
 
 
 def test_the_site_stands_a_submission_with_no_scores_and_a_misleading_name(submitted, cli, edit):
-    for seed in range(5):
-        edit(submitted, "runs", seed, "scores", to={})
+    edit(submitted, "runs", "scores", to={})
     submitted.rename(submitted.with_name("seed-0.json"))
     rows = json.loads(cli("leaderboard", "leaderboard", "--json").stdout)
     assert [(row["strategy"], row["rank"]) for row in rows] == [
-        ("always-benign", 1),
+        ("always-benign", None),
         ("stump", None),
     ]
 

@@ -56,7 +56,7 @@ def test_from_nothing_to_the_site(tmp_path, edit):
     assert "✓ exact" in page.read_text() and "A. Author" in page.read_text()
 
     honest = path.read_text()
-    edit(path, "runs", 0, "scores", "mcc", to=0.99)
+    edit(path, "runs", "scores", "mcc", 0, to=0.99)
     assert "the counts give" in author("verify", path, status=1)
     path.write_text(honest)
 
