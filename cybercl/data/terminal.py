@@ -42,7 +42,7 @@ def catalogue() -> list[dict[str, Any]]:
     return entries
 
 
-def cataloguetable_of(entries: Sequence[dict[str, Any]]) -> RenderableType:
+def catalogue_table(entries: Sequence[dict[str, Any]]) -> RenderableType:
     rows = [
         (
             entry["name"],
