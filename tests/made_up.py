@@ -21,7 +21,7 @@ def scenario(name="toy", tasks=3, **changes):
     return ScenarioInfo(**values | changes)
 
 
-def result(name, seed=0, mcc=None, on=None, order=0, finished=0, skill=0.8, **strategy):
+def result(name, seed=0, mcc=None, on=None, order=0, finished=0, skill=0.8, size=0, **strategy):
     on = on or scenario()
     tasks, draw = len(on.tasks), np.random.default_rng([seed, len(name)])
     seen = np.tri(tasks) * skill + 0.1
@@ -55,7 +55,7 @@ def result(name, seed=0, mcc=None, on=None, order=0, finished=0, skill=0.8, **st
         finished=finished,
         environment={"device": "cpu"},
         seconds=len(name) / 10,
-        state_bytes=1000 * 2 ** len(name),
+        state_bytes=1000 * 2 ** len(name) if size == 0 else size,
         scores=from_counts(tally, metric_specs())[1] | ({} if mcc is None else {"mcc": mcc}),
         tally=tally,
         cells={},

@@ -18,35 +18,30 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 120
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           fetch-depth: 2 # HEAD is the merge, and HEAD^ the branch that it goes into.
           persist-credentials: false
       - name: Leave the record and the published locks to the maintainers
         if: github.event.pull_request.head.repo.full_name != github.repository
         run: |
-          git diff --exit-code --stat HEAD^ -- leaderboard/verified.json
+          git diff --exit-code --stat HEAD^ -- leaderboard/verified.json leaderboard/census leaderboard/constraints.txt
           git diff --exit-code --stat --no-renames --diff-filter=a HEAD^ -- leaderboard/locks
-      - uses: actions/setup-python@v5
+      - uses: ./.github/actions/install
         with:
-          python-version: "3.11"
-      - run: pip install .
+          constraints: leaderboard/constraints.txt
       - name: Check the files, running none of their code
         run: |
           cybercl verify leaderboard --static
           cybercl leaderboard leaderboard --check
       - name: Run the new and changed submissions again
         run: |
-          mapfile -d '' files < <(git diff -z --name-only --diff-filter=d HEAD^ -- 'leaderboard/submissions/*.json')
+          git diff -z --name-only --diff-filter=d HEAD^ -- 'leaderboard/submissions/*.json' > "$RUNNER_TEMP/changed"
+          mapfile -d '' files < "$RUNNER_TEMP/changed"
           if [ "${#files[@]}" = 0 ]; then exit 0; fi
           jq -r '.scenario | select(.synthetic | not) | "\(.data) \(.name)"' "${files[@]}" | sort -u |
             while read -r data scenario; do
               cybercl data fetch "$data" --for "$scenario" || echo "::warning::$data could not be fetched"
             done
-          status=0
-          cybercl verify --install --timeout 1800 "${files[@]}" || status=$?
-          if [ "$status" = 2 ]; then
-            echo "::warning::Some submissions were not run, as their data is not here"
-          else
-            exit "$status"
-          fi
+          # Whatever keeps a submission from being run fails the job, absent data too.
+          cybercl verify --install --timeout 1800 "${files[@]}"

@@ -39,7 +39,9 @@ def health_line(board: Board) -> str:
         )
     if health.bound and health.room is not None:
         side = "above" if health.room < 0 else "under"
-        facts.append(f"leader {abs(health.room):.3f} {side} all data ({health.bound.label})")
+        facts.append(
+            f"leader {wording.number(abs(health.room))} {side} all data ({health.bound.label})"
+        )
     if health.distinct_attacks is not None:
         facts.append(f"{health.distinct_attacks:,} distinct test attacks")
     if health.near_twins is not None:
@@ -120,6 +122,8 @@ def _print_standings(standings: Standings) -> None:
         stdout.print(table)
     stdout.print(wording.COVERAGE, style="dim")
     for entry in standings.left_out:
-        if any(row.rank and not row.credit for row in entry.rows.values()):
+        if any(
+            row.rank and not (row.credit or row.strategy.baseline) for row in entry.rows.values()
+        ):
             lacks = f"{entry.label} has no rank on {', '.join(entry.lacks)}."
             stdout.print(printable(lacks), style="dim")

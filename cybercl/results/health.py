@@ -68,6 +68,8 @@ def health_of(rows: Sequence[Row], score: str, census: Census | None) -> Health:
         rows = []
     ranked = [row for row in rows if row.section == "ranked"]
     trivial = [row for row in ranked if row.spec and row.spec.trivial and not row.spec.baseline]
+    if all(row.strategy.baseline or row in trivial for row in ranked):
+        ranked = []  # With no learner there, nothing leads the trivial baselines.
     return Health(
         leader=_best(ranked, score),
         trivial=_best(trivial, score),

@@ -2,25 +2,32 @@
 
 from typing import Any
 
+from cybercl.data.cards import cards
 from cybercl.progress import progress
 from cybercl.scenarios.lock import Lock
+from cybercl.scenarios.scaling import Zoom
 
 
 def lock_fault(lock: Lock, format_1: bool) -> str | None:
     """Its fingerprint is left to loading, which checks it against the plan and the rows."""
     from cybercl.scenarios.freezing import freeze  # Polars is slow to import.
 
-    zoom = lock.zoom if format_1 else None  # Format 1 had none.
-    with progress(f"Freezing {lock.scenario.name} again"):
-        again = freeze(lock.scenario.name, lock.recipe, lock.dataset, lock.parts(), zoom).lock
+    name, used = lock.scenario.name, [source.file for source in lock.sources]
+    every = lock.recipe.files or [part.file for part in lock.dataset.parts]
+    if lock.scenario.data in cards() and used != every:
+        return f"The lock of {name} was not frozen on the files that its recipe takes."
+    zoom: Zoom | None = {} if format_1 else None  # Format 1 had none.
+    with progress(f"Freezing {name} again"):
+        again = freeze(name, lock.recipe, lock.dataset, lock.parts(), zoom).lock
     stated, true = _essentials(lock), _essentials(again)
-    if format_1 and stated["plan.tasks"] == sorted(true["plan.tasks"], key=lambda t: t["name"]):
-        true["plan.tasks"] = stated["plan.tasks"]  # Files were then put in the order of names.
-    if format_1 and lock.zoom:
-        return "A lock of format 1 has no zoom."
+    if format_1:
+        del true["note"]  # The cards have been rewritten since.
+        by_name = sorted(true["plan.tasks"], key=lambda task: task["name"])
+        if stated["plan.tasks"] == by_name and lock.scenario.tasks == sorted(used):
+            del true["plan.tasks"]  # Files were then taken by name, and are now taken by time.
     for key, value in true.items():
         if stated[key] != value:
-            return f"Freezing {lock.scenario.name} again does not give its lock: {key} differs."
+            return f"Freezing {name} again does not give its lock: {key} differs."
     return None
 
 

@@ -3,8 +3,9 @@ import pytest
 from scipy import stats
 
 import cybercl
+from cybercl.reports.terminal import print_boards
 from cybercl.results.boards import boards_of, read_results, rows_of
-from cybercl.results.standings import standings_of
+from cybercl.results.census import Census, census_path
 from cybercl.results.statistics import holm
 from made_up import result, results, save, scenario
 
@@ -41,7 +42,93 @@ def test_the_test_is_paired_by_seed_and_corrected():
     gap = leader - behind
     t = gap.mean() / (gap.std(ddof=1) / 5**0.5)
     assert found["behind"]["p_value"] == pytest.approx(2 * 2 * stats.t.sf(t, 4))
-    assert [row["tied_with_leader"] for row in found.values()] == [None, False, True, None]
+    assert found["noisy"]["p_value"] == pytest.approx(stats.ttest_rel(noisy, leader).pvalue)
+    low, high = stats.ttest_rel(behind, leader).confidence_interval()
+    difference = [found["behind"][f"difference{end}"] for end in ("", "_low", "_high")]
+    assert difference == pytest.approx([-0.0104, low, high])
+    assert [row["tied_with_leader"] for row in found.values()] == [None, True, False, None]
+
+
+def test_noise_does_not_make_an_entry_level():
+    leader = results("leader", [0.9, 0.91, 0.89, 0.9, 0.9])
+    wild = results("wild", [0.95, 0.1, 0.9, 0.3, 0.85]) + results("few", [0.0, 0.3])
+    found = rows(leader + wild)
+    assert found["wild"]["p_value"] > 0.05 and found["few"]["p_value"] > 0.05
+    assert found["wild"]["tied_with_leader"] is found["few"]["tied_with_leader"] is False
+
+
+def test_one_run_over_the_limit_or_of_unknown_size_sets_an_entry_apart():
+    on = scenario(max_state=1000)
+    sizes = {"within": [1000, 10], "once": [10, 1001], "unknown": [10, None]}
+    runs = [result(n, s, 0.5, on, size=sizes[n][s]) for n in sizes for s in (0, 1)]
+    found = rows([result("all", 0, 1, on, track="keeps-all", size=10**6), *runs])
+    assert [(name, row["section"], row["rank"]) for name, row in found.items()] == [
+        ("within", "ranked", 1),
+        ("once", "over-limit", None),
+        ("unknown", "over-limit", None),
+        ("all", "keeps-all", None),
+    ]
+    assert found["once"]["state_bytes"] == 1001
+
+
+def test_the_older_of_two_boards_with_one_title_is_superseded(capsys):
+    old, new = scenario(), scenario(fingerprint="0" * 64)
+    runs = [result("a", on=on, finished=time) for on, time in ((old, 1), (new, 2))]
+    runs += [result("a", on=on.in_orders(1), order=1, finished=0) for on in (old, new)]
+    boards = boards_of(runs)
+    current = {board.scenario.fingerprint for board in boards if not board.superseded}
+    assert current == {new.fingerprint, new.in_orders(1).fingerprint}
+    print_boards(boards)
+    assert capsys.readouterr().out.count("(superseded)") == 2
+
+
+def test_a_new_freeze_supersedes_a_board_before_anything_has_run_on_it(tmp_path):
+    recipe = tmp_path / "mine.toml"
+    recipe.write_text('extends = "infil-8"\n')
+    runs = [result("a", on=cybercl.freeze_scenario(recipe)[1].scenario)]
+    assert not boards_of(runs)[0].superseded
+    recipe.write_text('extends = "infil-8"\nrank_by = "f1"\n')
+    cybercl.freeze_scenario(recipe, replace=True)
+    assert boards_of(runs)[0].superseded
+
+
+@pytest.mark.parametrize(
+    ("scores", "twins", "attacks", "flags"),
+    [
+        ({"ewc": 0.8, "lookup": 0.7, "joint": 0.82}, 0.49, 400, []),
+        ({"ewc": 0.97}, 0, 400, ["saturated"]),
+        ({"ewc": 0.8, "joint": 0.805}, 0, 400, ["saturated"]),
+        ({"ewc": 0.8, "stump": 0.2, "lookup": 0.71}, 0, 400, ["shortcut"]),
+        ({"ewc": 0.8}, 0.5, 399, ["shortcut", "noisy"]),
+        ({"stump": 0.5, "constant": 0}, None, 400, []),
+    ],
+)
+def test_health_follows_its_rules(tmp_path, scores, twins, attacks, flags):
+    on = scenario()
+    census = Census(
+        fingerprint=on.fingerprint, distinct_attacks=attacks, near_twins=twins, redraws=False
+    )
+    census.keep(census_path(tmp_path, on))
+    traits = {"joint": {"track": "keeps-all"}, "constant": {"baseline": True}}
+    runs = [result(name, 0, mcc, **traits.get(name, {})) for name, mcc in scores.items()]
+    [board] = boards_of(runs, "f1", [tmp_path])
+    assert board.health.flags == flags
+    assert "not the test sample" in board.covers
+
+
+@pytest.mark.parametrize(
+    ("kind", "shown"),
+    [({"label_free": True}, "Detect@1%"), ({}, "Labels")],
+)
+def test_a_stream_shows_its_own_columns_and_no_small_rate_as_zero(capsys, monkeypatch, kind, shown):
+    monkeypatch.setattr("cybercl.tables.stdout.width", 140)
+    run = result("a", on=scenario(in_time=True, **kind))
+    run.scores.update(
+        detection_at_1_fpr=0.5, labels_used=3300, false_alarms_a_day=12.5, false_positive_rate=2e-4
+    )
+    print_boards(boards_of([run]))
+    words = capsys.readouterr().out.split()
+    assert {shown, "Alarms/day", "0.0002"} <= set(words)
 
 
 def test_equal_scores_share_a_rank_and_a_steady_gap_is_certain():
@@ -100,15 +187,6 @@ def test_any_score_can_rank_in_its_own_direction():
     )
     with pytest.raises(cybercl.UserError, match="Did you mean 'accuracy'"):
         boards_of(found, "acuracy")
-
-
-def test_mean_rank_splits_ties_and_rewards_no_skipping():
-    one, two, demo = scenario("one"), scenario("two"), scenario("demo", synthetic=True)
-    scores = [(one, "a", 0.9), (one, "b", 0.5), (one, "easy", 1), (two, "a", 0.4), (two, "b", 0.4)]
-    found = [result(name, 0, mcc, on) for on, name, mcc in [*scores, (demo, "b", 1)]]
-    real, synthetic = standings_of(boards_of(found))
-    assert [(e.label, e.mean_rank) for e in real.entries] == [("a", 1.75), ("b", 2.25), ("easy", 1)]
-    assert [entry.label for entry in synthetic.entries] == ["b"]
 
 
 def test_a_damaged_result_is_reported_and_skipped(tmp_path, capsys):

@@ -13,6 +13,7 @@ from cybercl.scenarios.row_store import read_rows
 from cybercl.scenarios.scenario import Scenario
 from cybercl.scenarios.source import Source
 from cybercl.score_names import metric_specs
+from cybercl.submissions.refreezing import lock_fault
 from cybercl.submissions.submission import Submission
 
 FORMATS = Path(__file__).parents[1] / "formats"
@@ -236,3 +237,20 @@ def test_absent_data_is_never_verified(submitted, cli, edit):
 def test_a_static_check_cannot_be_recorded(submitted, cli):
     cli("verify", submitted, "--static", "--record", status=2)
     assert not Path("leaderboard", "verified.json").exists()
+
+
+def test_a_lock_of_format_1_with_files_in_the_order_of_their_names_is_accepted():
+    for name, day in (("friday", 8), ("monday", 4)):
+        rows = [
+            f"2021-01-0{day} 09:00:00,{v + day / 10},{'Bot' if v > 30 else 'Benign'}"
+            for v in range(60)
+        ]
+        Path(f"{name}.csv").write_text("\n".join(["timestamp,size,label", *rows]))
+    cybercl.import_data("week", [Path("friday.csv"), Path("monday.csv")])
+    Path("days.toml").write_text('data = ["week"]\ngenerator = "groups"\n')
+    lock = cybercl.freeze_scenario("days.toml")[1]
+    assert lock.scenario.tasks == ["monday.csv", "friday.csv"]
+    lock.scenario.tasks.reverse()
+    lock.plan.tasks.reverse()
+    assert lock_fault(lock, format_1=True) is None
+    assert "plan.tasks differs" in lock_fault(lock, format_1=False)
