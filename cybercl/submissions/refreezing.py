@@ -21,7 +21,7 @@ def lock_fault(lock: Lock, format_1: bool) -> str | None:
         again = freeze(name, lock.recipe, lock.dataset, lock.parts(), zoom).lock
     stated, true = _essentials(lock), _essentials(again)
     if format_1:
-        del true["note"]  # The cards have been rewritten since.
+        del true["note"], true["giveaways"]  # The first was worded otherwise, the second absent.
         by_name = sorted(true["plan.tasks"], key=lambda task: task["name"])
         if stated["plan.tasks"] == by_name and lock.scenario.tasks == sorted(used):
             del true["plan.tasks"]  # Files were then taken by name, and are now taken by time.
@@ -35,4 +35,4 @@ def _essentials(lock: Lock) -> dict[str, Any]:
     found = lock.model_dump(include={"features", "bounds", "zoom", "binary"})
     plan = lock.plan.model_dump(exclude={"notes"})
     found |= {f"plan.{key}": value for key, value in plan.items()}
-    return found | lock.scenario.model_dump(include={"synthetic", "note", "rules"})
+    return found | lock.scenario.model_dump(include={"synthetic", "note", "rules", "giveaways"})

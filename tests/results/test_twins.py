@@ -25,9 +25,11 @@ def test_the_census_of_tasks_is_what_a_plain_search_finds(monkeypatch):
 
 def test_in_a_stream_only_labelled_rows_of_earlier_periods_are_twins():
     # The third period's attacks repeat the second's, which are new.
-    attacks = {"a": range(100, 110), "b": range(200, 210), "c": range(200, 210)}
+    attacks = {"a": range(100, 110), "b": range(200, 210), "c": range(209, 199, -1)}
     for name, values in attacks.items():
-        rows = [f"{v},{v % 7},Benign" for v in range(20)] + [f"{v},1,Bot" for v in values]
+        rows = [f"{v * v % 19 / 3},{v % 7},Benign" for v in range(20)] + [
+            f"{v * 1.5},1,Bot" for v in values
+        ]
         Path(f"{name}.csv").write_text("\n".join(["size,gap,label", *rows]))
     cybercl.import_data("days", [Path(f"{name}.csv") for name in attacks])
     shares = []

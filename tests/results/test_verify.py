@@ -242,7 +242,7 @@ def test_a_static_check_cannot_be_recorded(submitted, cli):
 def test_a_lock_of_format_1_with_files_in_the_order_of_their_names_is_accepted():
     for name, day in (("friday", 8), ("monday", 4)):
         rows = [
-            f"2021-01-0{day} 09:00:00,{v + day / 10},{'Bot' if v > 30 else 'Benign'}"
+            f"2021-01-0{day} 09:00:00,{v * 37 % 61 + day / 10},{'Bot' if v > 30 else 'Benign'}"
             for v in range(60)
         ]
         Path(f"{name}.csv").write_text("\n".join(["timestamp,size,label", *rows]))
@@ -254,3 +254,9 @@ def test_a_lock_of_format_1_with_files_in_the_order_of_their_names_is_accepted()
     lock.plan.tasks.reverse()
     assert lock_fault(lock, format_1=True) is None
     assert "plan.tasks differs" in lock_fault(lock, format_1=False)
+
+
+def test_a_leaderboard_of_format_2_opens(cli):
+    row = board(cli, FORMATS / "2" / "leaderboard")["stump"]
+    assert (row["verified"], row["rank"], row["metrics"]["mcc"]["mean"]) == ("exact", 1, 1)
+    assert "noisy" in row["health"]
