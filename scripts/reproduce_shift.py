@@ -13,7 +13,7 @@ import numpy as np
 from scipy.stats import spearmanr
 
 import cybercl
-from cybercl.reports.report_series import Series, series_of
+from cybercl.reports.series import Series, series_of
 from cybercl.reports.wording import counted
 from cybercl.results.boards import boards_of, read_results
 from cybercl.scenarios.loading import choose, source_of
@@ -269,7 +269,7 @@ def section(out: Path, seeds: int = 5) -> str:
             and each.seed < seeds
             and not each.strategy.changed
         ]
-        for series in series_of(boards_of(results)[0], results, "accuracy"):
+        for series in series_of(boards_of(results)[0], "accuracy"):
             runs[name, series.row.strategy.name] = series
     findings = sorted([*on_maps(maps), *on_strategies(maps, runs)], key=lambda each: each[0])
     rows = [

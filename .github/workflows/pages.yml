@@ -21,6 +21,8 @@ jobs:
       - uses: ./.github/actions/install
       - run: cybercl verify leaderboard --static
       - run: cybercl leaderboard leaderboard --out site
+        env:
+          CYBERCL_REPOSITORY: ${{ github.server_url }}/${{ github.repository }}
       - uses: actions/upload-pages-artifact@v5
         with:
           path: site

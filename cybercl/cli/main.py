@@ -9,6 +9,7 @@ from cybercl.cli import (
     data,
     leaderboard,
     listing,
+    paper,
     plugin,
     report,
     run,
@@ -34,6 +35,7 @@ app.command()(shift.shift)
 app.command()(report.report)
 app.command()(tune.tune)
 app.command()(leaderboard.leaderboard)
+app.command()(paper.paper)
 app.add_typer(plugin.app, name="plugin")
 app.command()(submit.submit)
 app.command()(verify.verify)

@@ -3,8 +3,9 @@
 from pathlib import Path
 
 from cybercl.errors import RunError, UserError
+from cybercl.progress import note
 from cybercl.reports.exports import as_markdown
-from cybercl.reports.publish import check_replaceable
+from cybercl.reports.own_files import looks_generated, set_aside
 from cybercl.results.boards import ranked
 from cybercl.storage import write_text
 from cybercl.submissions.archive import read_rows, submissions_folder
@@ -18,20 +19,27 @@ file's SHA-256. See [how to read a board](../docs/leaderboard.md) and
 
 
 def write(folder: Path) -> str:
+    """A record of checksums would not survive a merge, so each earlier version is kept aside."""
     files = _files(folder)
     for path in files:
-        check_replaceable(path)
-    for path, text in files.items():
-        write_text(path, text)
+        if path.exists() and not looks_generated(path):
+            raise UserError(f"{path} was not written by cybercl, and is left alone. Move it.")
+    for path in _stale(files):
+        if path.exists():
+            note(f"The earlier {path.name} is now {set_aside(path.parent, path.name)}.")
+        write_text(path, files[path])
     return f"Wrote {_names(list(files))}."
 
 
 def check(folder: Path) -> str:
     files = _files(folder)
-    stale = [p for p, text in files.items() if not p.is_file() or p.read_bytes() != text.encode()]
-    if stale:
+    if stale := _stale(files):
         raise RunError(f"Out of date: {_names(stale)}. Run `cybercl leaderboard --readme`.")
     return f"{_names(list(files))} are up to date."
+
+
+def _stale(files: dict[Path, str]) -> list[Path]:
+    return [p for p, text in files.items() if not p.is_file() or p.read_bytes() != text.encode()]
 
 
 def _files(folder: Path) -> dict[Path, str]:

@@ -1,6 +1,5 @@
 """Writes the tables and the site into a folder that may hold anything else."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,98 +8,87 @@ from cybercl.errors import UserError
 from cybercl.locking import exclusively
 from cybercl.progress import note
 from cybercl.reports import exports
+from cybercl.reports.own_files import write_files
+from cybercl.reports.reproducing import repository
 from cybercl.results.boards import Board, boards_of, read_results, result_files
 from cybercl.shift.record import ShiftMaps
-from cybercl.specs import MetricSpec
+from cybercl.specs import MetricSpec, StrategySpec
 from cybercl.storage import digest, write_text
 from cybercl.version import VERSION
-
-_OURS = re.compile(rf'.{{0,40}}{exports.MARK}|scenario,data,synthetic,|\[(\]|{{"scenario")', re.S)
-"""How a file starts that was written here, and so may be replaced or removed."""
 
 _LOCK = ".site-lock"
 _STATE = ".site-state"
 """A digest of what the site was made from and of its files, while it shows all runs."""
+_BESIDE_RUNS = ("shift/*.json", "census/*.json", "reports/*.html")
 
 
 def publish(out: Path) -> Path:
     """Writes the leaderboard of every run in ``out`` there, and returns the site's first page."""
     with exclusively(out / _LOCK):
         files = result_files(out / "runs")
+        beside = [path for pattern in _BESIDE_RUNS for path in out.glob(pattern)]
         code = [*Path(__file__).parent.glob("*.py"), *Path(__file__).parent.glob("templates/*")]
-        stamps = _stamps([*files, *_shift_files(out), *out.glob("census/*.json"), *code])
-        sources = digest(stamps, VERSION, repr(registry.specs(MetricSpec)))
+        declared = repr([*registry.specs(MetricSpec), *registry.specs(StrategySpec)])
+        address = repository()
+        sources = digest(_stamps([*files, *beside, *code]), VERSION, declared, address)
         state = out / _STATE
-        if not state.is_file() or state.read_bytes() != _state(sources, out).encode():
-            results = read_results(out / "runs", cells=False)
-            _write(boards_of(results, folders=[out]), out, out)
-            if len(results) == len(files):  # Or else the damaged ones are to be reported again.
-                write_text(state, _state(sources, out))
-    return out / "index.html"
+        if state.is_file() and state.read_bytes() == _state(sources, out).encode():
+            return out / "index.html"
+        results = read_results(out / "runs", cells=False)
+        index = _write(boards_of(results, folders=[out]), [out], out, address)
+        # A damaged run, or a page in the way, is to be reported again.
+        if len(results) == len(files) and index.name == "index.html":
+            write_text(state, _state(sources, out))
+    return index
 
 
-def write_site(boards: Sequence[Board], folder: Path, out: Path) -> Path:
-    """Writes these boards, with the shift maps found in ``folder``, and returns the first page."""
+def write_site(boards: Sequence[Board], folders: Sequence[Path], out: Path) -> Path:
+    """Writes these boards, with the maps and reports in ``folders``. Returns the first page."""
     with exclusively(out / _LOCK):
-        _write(boards, folder, out)
-    return out / "index.html"
+        return _write(boards, folders, out, repository())
 
 
-def check_replaceable(path: Path) -> None:
-    if path.exists() and not _is_ours(path):
-        raise UserError(
-            f"{path} was not written by cybercl, and is left alone. Move it, or write to another "
-            "folder."
-        )
+def _write(boards: Sequence[Board], folders: Sequence[Path], out: Path, address: str) -> Path:
+    from cybercl.reports.site import site_files  # Jinja is slow to import.
 
-
-def _write(boards: Sequence[Board], folder: Path, out: Path) -> None:
-    from cybercl.reports.site import site_files
-
-    texts = {
+    reports = _find_reports(boards, folders)
+    files = {
         "leaderboard.md": exports.as_markdown(boards),
         "leaderboard.csv": exports.as_csv(boards),
         "leaderboard.json": exports.as_json(boards),
         "leaderboard.tex": exports.as_latex(boards),
-        **dict(site_files(boards, _read_shifts(folder))),
+        **site_files(boards, _read_shifts(folders), reports, address),
     }
-    files = {out / name: text for name, text in texts.items()}
-    for path in files:
-        check_replaceable(path)
-    for path, text in files.items():
-        if not path.is_file() or path.read_bytes() != text.encode():
-            write_text(path, text)
-    for path in (out / "pages").iterdir():
-        if path not in files and _is_page(path) and _is_ours(path):
-            path.unlink()
+    places = write_files(out, files, outdated=lambda name: name.startswith(("pages/", "index.")))
+    copies = {path.name: path.read_bytes() for path in reports.values()}
+    if copies and not all(path.parents[1].samefile(out) for path in reports.values()):
+        write_files(out / "reports", copies)
+    return places["index.html"]
 
 
-def _is_page(path: Path) -> bool:
-    """A copy that someone made under another name is theirs."""
-    name = r"[\w-]+\.[\w-]+\.[0-9a-f]{12}(\.[\w-]+\.[0-9a-f]{8})?\.(html|csv)"
-    return bool(re.fullmatch(name, path.name))
+def _find_reports(boards: Sequence[Board], folders: Sequence[Path]) -> dict[Board, Path]:
+    """A report's name has no fingerprint, but its head does."""
+    from cybercl.reports.pages import report_page
+
+    found: dict[Board, Path] = {}
+    for board in boards:
+        for path in (folder / "reports" / report_page(board.scenario) for folder in folders):
+            if path.is_file() and board.scenario.fingerprint.encode() in path.read_bytes():
+                found.setdefault(board, path)
+    return found
 
 
-def _is_ours(path: Path) -> bool:
-    if not path.is_file():
-        return False
-    with path.open(encoding="utf-8", errors="replace") as file:
-        start = file.read(80)
-    return not start or bool(_OURS.match(start))
-
-
-def _shift_files(folder: Path) -> list[Path]:
-    return sorted((folder / "shift").glob("*.json"), key=lambda path: path.stem)
-
-
-def _read_shifts(folder: Path) -> list[ShiftMaps]:
-    shifts = []
-    for path in _shift_files(folder):
-        try:
-            shifts.append(ShiftMaps.read(path))
-        except (UserError, OSError) as error:
-            note(f"Skipped shift maps. {error}")
-    return shifts
+def _read_shifts(folders: Sequence[Path]) -> list[ShiftMaps]:
+    """Where two folders have maps of the same samples, those of the first."""
+    shifts: dict[object, ShiftMaps] = {}
+    for folder in folders:
+        for path in sorted(folder.glob("shift/*.json"), key=lambda path: path.stem):
+            try:
+                maps = ShiftMaps.read(path)
+                shifts.setdefault((maps.scenario.fingerprint, *maps.variant), maps)
+            except (UserError, OSError) as error:
+                note(f"Skipped shift maps. {error}")
+    return list(shifts.values())
 
 
 def _state(sources: str, out: Path) -> str:

@@ -2,107 +2,86 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
 from cybercl.contracts import Floats
-from cybercl.reports import shift_wording, wording
-from cybercl.reports.plots import linear_scale, ticks_for
-from cybercl.reports.report_series import Series
-from cybercl.reports.site import templates
+from cybercl.reports import charts, findings, wording
+from cybercl.reports.pages import assets, render
+from cybercl.reports.series import Series, rank_correlation
+from cybercl.results.boards import Board
 from cybercl.running.result import listed
-from cybercl.shift.record import ShiftMap, ShiftMaps
-
-
-@dataclass(frozen=True)
-class Frame:
-    """The axes that a row of small plots shares."""
-
-    width: ClassVar[int] = 260
-    height: ClassVar[int] = 190
-    left: ClassVar[int] = 38
-    bottom: ClassVar[int] = 154
-
-    xs: list[float]
-    ys: list[float]
-    """The ticks."""
-
-    def across(self, x: float) -> float:
-        return linear_scale(self.xs[0], self.xs[-1], self.left + 4, self.width - 14)(x)
-
-    def up(self, y: float) -> float:
-        return linear_scale(self.ys[0], self.ys[-1], self.bottom, 8)(y)
-
-    def places(self, x: Floats, y: Floats) -> list[str]:
-        known = ~np.isnan(y)
-        return [f"{self.across(a):g},{self.up(b):g}" for a, b in np.c_[x[known], y[known]]]
+from cybercl.score_names import higher_is_better
+from cybercl.shift.record import ShiftMaps
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """Every strategy's forgetting against one shift map."""
+    """One measure of shift against each strategy's forgetting or, in a stream, its score."""
 
     title: str
-    shift: ShiftMap
-    frame: Frame
-    dots: list[list[str]]
+    sign: int
+    """That of the correlation, if shift does harm."""
+    charts: list[charts.Pairs]
     correlations: list[float | None]
 
 
-def _round_ticks(*values: Floats) -> list[float]:
-    pooled = np.concatenate([[], *values])
-    return ticks_for(pooled[~np.isnan(pooled)].tolist() or [0])
-
-
 def comparisons(shifts: Sequence[ShiftMaps], series: Sequence[Series]) -> list[Comparison]:
-    found = []
-    for maps in shifts if series else ():
+    if not series:
+        return []
+    score, found = wording.heading(series[0].metric), []
+    for maps in shifts:
         for shift in maps.maps.values():
+            title, sign = ", ".join([shift.title, *maps.variant]), -1 if shift.similarity else 1
             pairs = [each.against(shift) for each in series]
-            frame = Frame(*(_round_ticks(*side) for side in zip(*pairs, strict=True)))
-            found.append(
-                Comparison(
-                    ", ".join([shift.title, *maps.variant]),
-                    shift,
-                    frame,
-                    [frame.places(*pair) for pair in pairs],
-                    [each.correlation(shift) for each in series],
-                )
-            )
+            found.append(_comparison(title, f"{score} lost", sign, pairs))
+        for curve in maps.drift.values():
+            title = ", ".join([curve.title, *maps.variant])
+            sign = 1 if curve.similarity == higher_is_better(series[0].metric) else -1
+            pairs = [(np.array(curve.from_warm_up, float), each.over_time) for each in series]
+            found.append(_comparison(title, score, sign, pairs))
     return found
 
 
-def report_page(
+def _comparison(
+    title: str, effect: str, sign: int, pairs: Sequence[tuple[Floats, Floats]]
+) -> Comparison:
+    known = [np.array(pair)[:, ~np.isnan(pair[0] + pair[1])] for pair in pairs]
+    pooled = np.hstack(known)
+    x_span, y_span = ([min(side, default=0), max(side, default=1)] for side in pooled.tolist())
+    drawn = [charts.Pairs(title, effect, listed(x), listed(y), x_span, y_span) for x, y in known]
+    return Comparison(title, sign, drawn, [rank_correlation(x, y) for x, y in known])
+
+
+def report_text(
     make_up: dict[str, Any],
+    board: Board | None,
     shifts: Sequence[ShiftMaps],
     series: Sequence[Series],
     compared: Sequence[Comparison],
 ) -> str:
-    count = len(make_up["tasks"])
-    step = -(-count // 7)
-    numbers = np.arange(1.0, count + 1)
-    frame = Frame(
-        [*range(1, count - step // 2, step), count] if count > 1 else [1, 2],
-        _round_ticks(*(each.over_time for each in series)),
-    )
-    return (
-        templates()
-        .get_template("report.html")
-        .render(
-            scenario=shifts[0].scenario,
-            make_up=make_up,
-            shifts=shifts,
-            words=shift_wording,
-            series=series,
-            score=wording.heading(series[0].metric) if series else "",
-            matrices=[listed(each.matrix) for each in series],
-            highest=max([1, *(float(np.nanmax(each.matrix, initial=0)) for each in series)]),
-            lowest=max(
-                0, min([0.9, *(float(np.nanmin(each.matrix, initial=1)) for each in series)])
-            ),
-            timeline=frame,
-            lines=[frame.places(numbers, each.over_time) for each in series],
-            compared=compared,
-        )
+    scenario = shifts[0].scenario
+    found = findings.of_strategies(series)
+    if series:
+        harm = {
+            each.title: [each.sign * value for value in each.correlations if value is not None]
+            for each in compared
+        }
+        effect = "a period's error" if scenario.in_time else "forgetting"
+        found.insert(0, findings.of_correlations(effect, harm))
+    return render(
+        "report.html",
+        assets=assets(),
+        scenario=scenario,
+        board=board,
+        make_up=make_up,
+        found=found,
+        shifts=shifts,
+        series=series,
+        score=wording.heading(series[0].metric) if series else "",
+        matrices=[listed(each.matrix) for each in series if not each.in_time],
+        course=charts.over_time(scenario, series) if series else None,
+        drift=[charts.drift(maps) for maps in shifts],
+        compared=compared,
     )

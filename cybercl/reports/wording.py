@@ -1,11 +1,14 @@
 """The columns, numbers and words that every form of a board shares."""
 
+import re
 from collections import Counter
 
 from cybercl import registry
 from cybercl.results.boards import Board
 from cybercl.results.rows import Row, Section
 from cybercl.results.statistics import MARGIN, Interval
+from cybercl.scenarios.lock import ScenarioInfo
+from cybercl.scenarios.recipe import DEFAULT_PROTOCOL
 from cybercl.score_names import higher_is_better, metric_of
 from cybercl.specs import MetricSpec
 
@@ -18,7 +21,22 @@ TRACKS: dict[Section, str] = {
 }
 TIED = f"level with the leader: the 95% interval of the paired difference is within ±{MARGIN}"
 COVERAGE = "Only entries that are ranked on every board which they could enter are listed."
+DIFFERENCE = "Δ leader"
 NOTHING = "-"
+
+_BASE_RATES = {
+    "false_alarms_per_100k": "Alarms/100k",
+    "precision_at_1_in_100": "Precision at 1%",
+    "mcc_at_1_in_100": "MCC at 1%",
+    "precision_at_1_in_1000": "Precision at 0.1%",
+    "mcc_at_1_in_1000": "MCC at 0.1%",
+}
+_OF_STREAMS = {
+    "novel_detection_rate": "Novel detection",
+    "periods_undetected": "Periods undetected",
+}
+_NAMES = {"f1": "F1", "pr_auc": "PR-AUC", "roc_auc": "ROC-AUC"} | _BASE_RATES | _OF_STREAMS
+"""For metrics that have no heading, since not every table has room for them."""
 
 
 def headings() -> dict[str, str]:
@@ -29,7 +47,7 @@ def heading(score: str) -> str:
     metric = metric_of(score)
     rest = score.removeprefix(metric)
     rest = rest if rest.startswith("/") else rest.replace(".", " ").replace("_", " ")
-    return headings().get(metric, metric) + rest
+    return (_NAMES | headings()).get(metric, metric) + rest
 
 
 def columns(board: Board) -> dict[str, str]:
@@ -48,6 +66,19 @@ def columns(board: Board) -> dict[str, str]:
     return shown
 
 
+def more_columns(board: Board) -> dict[str, dict[str, str]]:
+    """Further scores and their headings, under the titles of their tables."""
+    metric = metric_of(board.rank_by)
+    over_time = {name: heading(name) for name in (f"{metric}.worst", f"{metric}.area_under_time")}
+    tables = {"Over the stream": over_time | _OF_STREAMS, "At real base rates": _BASE_RATES}
+    present = {name for row in board.rows for name in row.metrics} - {board.rank_by}
+    found = {
+        title: {name: text for name, text in names.items() if name in present}
+        for title, names in tables.items()
+    }
+    return {title: names for title, names in found.items() if names}
+
+
 def usual_seeds(board: Board) -> int:
     return Counter(len(row.seeds) for row in board.rows).most_common(1)[0][0]
 
@@ -56,6 +87,34 @@ def name(board: Board, row: Row) -> str:
     """The row's label, with its number of seeds where that is not the board's."""
     count = len(row.seeds)
     return row.label + ("" if count == usual_seeds(board) else f" [{counted(count, 'seed')}]")
+
+
+def entry_name(row: Row) -> str:
+    """What one entry is called on every board."""
+    package = row.strategy.package
+    return row.label + ("" if package in (registry.ENGINE, "") else f" from {package}")
+
+
+def length(scenario: ScenarioInfo) -> str:
+    if scenario.in_time:
+        return f"{counted(len(scenario.tasks) - 1, 'period')} after a warm-up"
+    return counted(len(scenario.tasks), "task")
+
+
+def rules(scenario: ScenarioInfo) -> str:
+    text = scenario.rules
+    if scenario.protocol == DEFAULT_PROTOCOL:
+        text = "They are learnt in turn, and the score is the mean on all of them at the end."
+    if scenario.tuning_periods:
+        text += f" The first {counted(scenario.tuning_periods, 'period')} are not scored."
+    return text
+
+
+def citation(bibtex: str) -> str:
+    """The authors, the title and the year, from an entry with one field a line."""
+    fields = dict(re.findall(r"(?im)^\s*(author|title|year)\s*=\s*(.*)", bibtex))
+    words = [re.sub(r'\\.|[{}"]|,$', "", text).strip() for text in fields.values()]
+    return ". ".join(words).replace(" and others", " et al")
 
 
 def caption(board: Board) -> str:
@@ -67,8 +126,8 @@ def caption(board: Board) -> str:
     return text + "".join(f" Forget: {heading(metric_of(score))} lost." for score in forget)
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
 def place(row: Row) -> str:

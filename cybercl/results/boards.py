@@ -19,7 +19,7 @@ from cybercl.results.statistics import against_leader, intervals, paired
 from cybercl.results.superseding import is_superseded
 from cybercl.running.result import Result
 from cybercl.scenarios.lock import ScenarioInfo
-from cybercl.score_names import higher_is_better
+from cybercl.score_names import higher_is_better, metric_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,13 +73,15 @@ def result_files(folder: Path) -> list[Path]:
 def read_results(folder: Path, *, cells: bool = True) -> list[Result]:
     """Every result in the folder. One that cannot be read is reported and skipped.
 
-    Boards need no ``cells``, which are nine tenths of a result.
+    Boards need only the ranking metric's ``cells``. The others are nine tenths of a result.
     """
     results = []
     for path in result_files(Path(folder)):
         try:
             result = Result.read(path)
-            results.append(result if cells else result.model_copy(update={"cells": {}}))
+            ranking = metric_of(result.scenario.rank_by)
+            kept = {name: each for name, each in result.cells.items() if cells or name == ranking}
+            results.append(result.model_copy(update={"cells": kept}))
         except (UserError, OSError) as error:
             note(f"Skipped a result. {error}")
     return results

@@ -31,7 +31,8 @@ def _weighted(
 
 @cybercl.hookimpl
 def cybercl_metrics() -> Iterator[cybercl.MetricSpec]:
-    yield _counted("mcc", "Matthews correlation of alarms and attacks", needs=BOTH, heading="MCC")
+    summary = "Matthews correlation of alarms and attacks: 1 is perfect, 0 is chance"
+    yield _counted("mcc", summary, needs=BOTH, heading="MCC")
     yield _counted("detection_rate", "Share of attacks flagged", needs=ATTACKS, heading="Detect")
     yield _counted(
         "false_positive_rate",

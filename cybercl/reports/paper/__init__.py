@@ -1,0 +1,1 @@
+"""The tables, figures and LaTeX of a paper on one strategy."""
