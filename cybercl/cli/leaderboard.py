@@ -53,7 +53,7 @@ def leaderboard(
         print((committed.check if check else committed.write)(folders[0] if folders else ROOT))
         return
     source = open_folders(folders, out, rank_by, reference)
-    index = publish.write_site(source.boards, source.root, out or source.site)
+    index = publish.write_site(source.boards, source.folders, out or source.site)
     if json:
         options.print_json(rows_of(source.boards))
     elif latex:

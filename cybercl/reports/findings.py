@@ -101,7 +101,7 @@ def of_strategies(series: Sequence[Series]) -> list[str]:
 
 
 def of_correlations(effect: str, by_measure: Mapping[str, Sequence[float]]) -> str:
-    """``by_measure`` has each strategy's correlation, signed so that shift doing harm is above 0."""
+    """``by_measure`` has each entry's correlation, signed so that harm from shift is above 0."""
     medians = {title: median(values) for title, values in by_measure.items() if values}
     if not medians:
         return f"These runs cannot tell whether {effect} follows shift."

@@ -1,7 +1,7 @@
 """The pages of the static site."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -26,16 +26,16 @@ from cybercl.scenarios.suites import suites
 from cybercl.score_names import SUMMARIES, higher_is_better, is_summary
 from cybercl.shift.record import ShiftMaps
 
-Files = Iterator[tuple[str, str]]
-
 
 def site_files(
     boards: Sequence[Board], shifts: Sequence[ShiftMaps], reported: Collection[Board], address: str
-) -> Files:
+) -> dict[str, str]:
     """Each file's place in the site, and its text. ``address`` is the repository's, or empty."""
-    about, series = backgrounds(boards), {board: series_of(board) for board in boards}
+    about = backgrounds(boards)
+    boards = sorted(boards, key=lambda board: _prominence(board, about[board]))
+    series = {board: series_of(board) for board in boards}
     strategies: dict[str, list[tuple[Board, Row]]] = defaultdict(list)
-    for board in sorted(boards, key=lambda board: _prominence(board, about[board])):
+    for board in boards:
         for row in board.rows:
             strategies[strategy_page(row)].append((board, row))
     pages = assets()
@@ -54,21 +54,18 @@ def site_files(
             commands = reproducing.commands(row, about[board], address)
             values = _entry_values(board, row, by_row)
             pages[entry_page(row)] = show("entry.html", commands=commands, **values)
-    yield from ((f"pages/{name}", text) for name, text in pages.items())
-    yield (
-        "index.html",
-        render(
-            "overview.html",
-            root="",
-            address=address,
-            boards=sorted(boards, key=lambda board: _prominence(board, about[board])),
-            about=about,
-            standings=standings_of(boards),
-            overall=next((suite for suite in suites().values() if suite.overall), None),
-            strategies=[entries[0][1] for _, entries in sorted(strategies.items())],
-            installing=reproducing.installing(address),
-        ),
+    index = render(
+        "overview.html",
+        root="",
+        address=address,
+        boards=boards,
+        about=about,
+        standings=standings_of(boards),
+        overall=next((suite for suite in suites().values() if suite.overall), None),
+        strategies=[entries[0][1] for _, entries in sorted(strategies.items())],
+        installing=reproducing.installing(address),
     )
+    return {"index.html": index} | {f"pages/{name}": text for name, text in pages.items()}
 
 
 def _prominence(board: Board, about: Background) -> tuple[bool, ...]:
