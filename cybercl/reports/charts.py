@@ -13,6 +13,7 @@ from cybercl.scenarios.lock import ScenarioInfo
 from cybercl.shift.record import ShiftMaps
 
 Values = Sequence[float | None]
+LONGEST_TICK = 16
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,7 @@ def over_time(
         lines.append(Line(label, places, listed(each.over_time), id=each.row.id))
     score = wording.heading(series[0].metric)
     if scenario.in_time:
-        return Lines("Period", score, lines, scenario.tasks)
+        return _by_period(scenario, score, lines, [""] * len(places))
     ticks, names = [str(place + 1) for place in places], () if scenario.orders else scenario.tasks
     return Lines("Tasks learnt", f"{score} on the tasks so far", lines, ticks, notes=names)
 
@@ -85,8 +86,18 @@ def drift(maps: ShiftMaps) -> list[Lines]:
     for curve in maps.drift.values():
         named = shift_wording.lines_of(curve)
         lines = [Line(name, list(range(len(periods))), y) for name, y in named.items()]
-        charts.append(Lines("Period", curve.title, lines, periods, notes=notes))
+        charts.append(_by_period(maps.scenario, curve.title, lines, notes))
     return charts
+
+
+def _by_period(scenario: ScenarioInfo, title: str, lines: list[Line], notes: list[str]) -> Lines:
+    """Dates label the axis. Longer names give way to numbers, from the warm-up's 0."""
+    names = scenario.tasks
+    if max(map(len, names[1:]), default=0) <= LONGEST_TICK:
+        first = names[0] if len(names[0]) <= LONGEST_TICK else "warm-up"
+        return Lines("Period", title, lines, [first, *names[1:]], notes=notes)
+    notes = [f"{name}\n{note}".strip() for name, note in zip(names, notes, strict=True)]
+    return Lines("Period", title, lines, list(map(str, range(len(names)))), notes=notes)
 
 
 def costs(board: Board, links: Mapping[Row, str]) -> dict[str, Costs]:

@@ -5,6 +5,7 @@ from statistics import median
 
 import numpy as np
 
+from cybercl.contracts import Floats
 from cybercl.reports.series import Series
 from cybercl.reports.wording import counted, heading, number
 from cybercl.results.boards import Board
@@ -66,14 +67,20 @@ def farthest(maps: ShiftMaps) -> list[str]:
             text = f"learning task {first} costs task {second} the most"
         else:
             text = f"tasks {first} and {second} are farthest apart"
-        lines.append(f"{shift.title}: {text}, at {number(values[row, column])}.")
+        lines.append(f"{shift.title}: {text}, {_at(values, place, 1 if shift.directed else 2)}")
     for curve in maps.drift.values():
         values = np.array(curve.from_warm_up[1:], float)
         if not np.isnan(values).all():
             place = np.nanargmax(-values if curve.similarity else values)
-            text = f"the period {names[place + 1]} is farthest from the warm-up"
-            lines.append(f"{curve.title}: {text}, at {number(values[place])}.")
+            text = f"period {place + 1} ({names[place + 1]}) is farthest from the warm-up"
+            lines.append(f"{curve.title}: {text}, {_at(values, place, 1)}")
     return lines
+
+
+def _at(values: Floats, place: np.intp, copies: int) -> str:
+    """A symmetric map has two ``copies`` of each value."""
+    tied = np.count_nonzero(values == values.flat[place]) > copies
+    return f"at {number(values.flat[place])}{' (others tie)' if tied else ''}."
 
 
 def of_strategies(series: Sequence[Series]) -> list[str]:
@@ -88,7 +95,7 @@ def of_strategies(series: Sequence[Series]) -> list[str]:
     if leader.in_time:
         sign = 1 if higher_is_better(leader.metric) else -1
         worst = np.nanargmin(sign * leader.over_time)
-        lines.append(f"Its worst period is {names[worst]}, at {number(leader.over_time[worst])}.")
+        lines.append(f"Its worst period is {worst} ({names[worst]}), at {number(leader.over_time[worst])}.")
     elif losses := [(each.losses[0], each) for each in series if each.losses]:
         loss, loser = max(losses, key=lambda pair: pair[0].lost)
         if loss.lost > 0:

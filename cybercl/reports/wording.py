@@ -104,7 +104,7 @@ def length(scenario: ScenarioInfo) -> str:
 def rules(scenario: ScenarioInfo) -> str:
     text = scenario.rules
     if scenario.protocol == DEFAULT_PROTOCOL:
-        text = "They are learnt in turn, and the score is the mean on all of them at the end."
+        text = "They are learnt in turn, and after each the strategy is tested on all of them."
     if scenario.tuning_periods:
         text += f" The first {counted(scenario.tuning_periods, 'period')} are not scored."
     return text
@@ -148,7 +148,10 @@ def mean(score: Interval | None) -> str:
 
 
 def spread(score: Interval | None) -> str:
-    return "" if not score or score.high is None else f"±{number(score.high - score.mean)}"
+    if not score or score.high is None:
+        return ""
+    half = score.high - score.mean
+    return f"±{half:,.0f}" if abs(score.mean) >= 100 else f"±{number(half)}"
 
 
 def with_interval(score: Interval | None) -> str:

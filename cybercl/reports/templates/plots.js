@@ -15,7 +15,7 @@ function element(tag, properties = {}, ...children) {
 // The entries that a board's table shows, in its order. Elsewhere, all of them.
 function shown(entries) {
   if (!document.querySelector("table.board")) return entries;
-  const rows = [...document.querySelectorAll("tr[data-id]:not([hidden])")];
+  const rows = [...document.querySelectorAll(".board tr[data-id]:not([hidden])")];
   const ordered = rows.flatMap((row) => entries.filter((each) => each.id === row.dataset.id));
   return [...ordered, ...entries.filter((each) => !each.id)];
 }
