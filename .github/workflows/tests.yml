@@ -24,4 +24,4 @@ jobs:
         with:
           python: ${{ matrix.python }}
           extras: "[dev]"
-      - run: make test
+      - run: .ci/run

@@ -27,8 +27,8 @@ TOLD = 5
 
 class Opened(NamedTuple):
     boards: list[Board]
-    root: Path
-    """The folder that holds ``shift``."""
+    folders: list[Path]
+    """Those that may hold ``shift`` and ``reports``."""
     site: Path
     """Where the site goes by default."""
 
@@ -75,7 +75,7 @@ def open_folders(
         raise UserError("No results or submissions were found. Start with `cybercl run`.")
     boards_shown = ranked(archive.completed(_each_once(rows), rank_by), rank_by, roots)
     alone = len(roots) == 1 and (roots[0] / "runs").is_dir()
-    return Opened(boards_shown, roots[0], roots[0] if alone else Path("site"))
+    return Opened(boards_shown, roots, roots[0] if alone else Path("site"))
 
 
 def would_stand(boards: Sequence[Board]) -> Iterator[str]:

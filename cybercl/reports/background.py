@@ -29,7 +29,7 @@ class Background:
     """None for someone's own dataset."""
     summary: str = ""
     drift: str = ""
-    """How its generator makes one task differ from the next."""
+    """What changes from task to task: the recipe's words, or else its generator's."""
     suites: list[Suite] = field(default_factory=list)
     shipped: bool = False
     plugin: str = ""
@@ -66,7 +66,7 @@ def backgrounds(boards: Sequence[Board]) -> dict[Board, Background]:
 def _add_recipe(about: Background, file: RecipeFile, data: str) -> None:
     recipe = file.on(data)
     about.recipe, about.summary, about.shipped = file.name, file.summary, file.shipped
-    about.drift = registry.find(GeneratorSpec, recipe.generator).summary
+    about.drift = file.drift or registry.find(GeneratorSpec, recipe.generator).summary
     if recipe.files and about.fetching and about.public:
         about.fetching = [file.how_to_get(data)]
     for offer in registry.offers():

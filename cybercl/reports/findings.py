@@ -11,7 +11,7 @@ from cybercl.reports.wording import counted, heading, number
 from cybercl.results.boards import Board
 from cybercl.results.health import RULES
 from cybercl.score_names import higher_is_better
-from cybercl.shift.record import ShiftMaps
+from cybercl.shift.record import Measure, ShiftMaps
 
 SUPERSEDED = "Superseded: this scenario has since been frozen anew, and the board counts nowhere."
 STRENGTHS = {0.6: "strongly", 0.3: "moderately", 0.1: "weakly"}
@@ -57,29 +57,34 @@ def farthest(maps: ShiftMaps) -> list[str]:
     names, lines = maps.scenario.tasks, []
     for shift in maps.maps.values():
         values = np.array(shift.values, float)
-        np.fill_diagonal(values, np.nan)
-        if np.isnan(values).all():
+        values[np.triu_indices(len(values))] = np.nan  # That leaves later tasks on earlier ones.
+        if (place := _extreme(values, shift)) is None:
             continue
-        place = np.nanargmax(-values if shift.similarity else values)
-        row, column = divmod(int(place), len(values))
+        row, column = divmod(place, len(values))
         first, second = (f"{task + 1} ({names[task]})" for task in (row, column))
         if shift.directed:
             text = f"learning task {first} costs task {second} the most"
         else:
-            text = f"tasks {first} and {second} are farthest apart"
-        lines.append(f"{shift.title}: {text}, {_at(values, place, 1 if shift.directed else 2)}")
+            text = f"tasks {second} and {first} are farthest apart"
+        lines.append(f"{shift.title}: {text}, {_at(values, place)}")
     for curve in maps.drift.values():
         values = np.array(curve.from_warm_up[1:], float)
-        if not np.isnan(values).all():
-            place = np.nanargmax(-values if curve.similarity else values)
+        if (place := _extreme(values, curve)) is not None:
             text = f"period {place + 1} ({names[place + 1]}) is farthest from the warm-up"
-            lines.append(f"{curve.title}: {text}, {_at(values, place, 1)}")
+            lines.append(f"{curve.title}: {text}, {_at(values, place)}")
     return lines
 
 
-def _at(values: Floats, place: np.intp, copies: int) -> str:
-    """A symmetric map has two ``copies`` of each value."""
-    tied = np.count_nonzero(values == values.flat[place]) > copies
+def _extreme(values: Floats, measure: Measure) -> int | None:
+    """The place of the most shift. None if no value stands out from the others."""
+    known = values[~np.isnan(values)]
+    if len(known) != 1 and len(set(known)) < 2:
+        return None
+    return int(np.nanargmax(-values if measure.similarity else values))
+
+
+def _at(values: Floats, place: int) -> str:
+    tied = np.count_nonzero(values == values.flat[place]) > 1
     return f"at {number(values.flat[place])}{' (others tie)' if tied else ''}."
 
 
@@ -95,7 +100,9 @@ def of_strategies(series: Sequence[Series]) -> list[str]:
     if leader.in_time:
         sign = 1 if higher_is_better(leader.metric) else -1
         worst = np.nanargmin(sign * leader.over_time)
-        lines.append(f"Its worst period is {worst} ({names[worst]}), at {number(leader.over_time[worst])}.")
+        lines.append(
+            f"Its worst period is {worst} ({names[worst]}), at {number(leader.over_time[worst])}."
+        )
     elif losses := [(each.losses[0], each) for each in series if each.losses]:
         loss, loser = max(losses, key=lambda pair: pair[0].lost)
         if loss.lost > 0:

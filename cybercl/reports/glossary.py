@@ -11,7 +11,7 @@ from cybercl.score_names import higher_is_better, metric_of
 from cybercl.specs import MetricSpec
 
 SECTIONS: dict[Section, str] = {
-    "ranked": "Not told which task a row is from, and keeps fewer rows than it was given.",
+    "ranked": "Not told which task a row is from, and has a bounded memory of the past.",
     "over-limit": "Its state was larger than the board allows at some step, or cannot be measured.",
     "told-task": "Is told which task each test row is from, which a deployed detector is not.",
     "keeps-all": "May keep every row that it was given, so it shows what perfect memory is worth.",

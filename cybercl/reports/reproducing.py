@@ -51,7 +51,8 @@ def commands(row: Row, about: Background, address: str) -> list[str]:
         run += ["--set", setting]
     lines.append(shlex.join(run))
     if credit and about.shipped:
-        lines.append(shlex.join(["cybercl", "verify", f"leaderboard/submissions/{credit.file}"]))
+        file = f"leaderboard/submissions/{credit.file}"
+        lines.append(shlex.join(["cybercl", "verify", file, "--runs", "results"]))
     return lines
 
 

@@ -117,7 +117,7 @@ def _comparison(series: Mapping[Board, Sequence[Series]]) -> dict[str, Any]:
     boards, seeds = [], set()
     for board, found in series.items():
         entries = {}
-        for row in (row for row in board.rows if row.by_seed):
+        for row in (row for rows in board.sections.values() for row in rows if row.by_seed):
             entries[wording.entry_name(row)] = {
                 "id": row.id,
                 "link": entry_page(row),
@@ -130,7 +130,7 @@ def _comparison(series: Mapping[Board, Sequence[Series]]) -> dict[str, Any]:
             {
                 "title": board.title,
                 "link": board_page(board.scenario),
-                "score": wording.heading(board.rank_by),
+                "score": ", ".join([wording.heading(board.rank_by), *board.health.flags]),
                 "sign": 1 if higher_is_better(board.rank_by) else -1,
                 "entries": entries,
                 "course": charts.over_time(board.scenario, found) if found else None,

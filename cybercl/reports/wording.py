@@ -35,7 +35,11 @@ _OF_STREAMS = {
     "novel_detection_rate": "Novel detection",
     "periods_undetected": "Periods undetected",
 }
-_NAMES = {"f1": "F1", "pr_auc": "PR-AUC", "roc_auc": "ROC-AUC"} | _BASE_RATES | _OF_STREAMS
+_NAMES = (
+    {"f1": "F1", "pr_auc": "PR-AUC", "roc_auc": "ROC-AUC", "multiclass_mcc": "Class MCC"}
+    | _BASE_RATES
+    | _OF_STREAMS
+)
 """For metrics that have no heading, since not every table has room for them."""
 
 

@@ -48,6 +48,7 @@ class Recipe(Model):
 
 class _Layout(Recipe):
     summary: str = ""
+    drift: str = ""
     data: list[str]
     extends: str | None = None
     on: dict[str, dict[str, Any]] = {}
@@ -64,6 +65,11 @@ class RecipeFile:
     @property
     def summary(self) -> str:
         return self._layout().summary
+
+    @property
+    def drift(self) -> str:
+        """What changes from one task to the next, for the board's page."""
+        return self._layout().drift
 
     @property
     def data(self) -> list[str]:

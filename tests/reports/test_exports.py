@@ -2,6 +2,8 @@ import csv
 import io
 import json
 import re
+from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from markdown_it import MarkdownIt
@@ -82,3 +84,31 @@ def test_the_terminal_is_not_driven_and_no_number_is_cut(capsys, monkeypatch):
     assert "\x1b" not in text and "[bold]x" in text
     assert max(map(len, text.splitlines())) <= 80
     assert "…" not in text and "0.800 ±0.248" in text and "Forget" in text
+
+
+def test_health_limits_differences_and_base_rates_are_exported():
+    on = scenario(max_state=100_000, giveaways=["port gives the label away."])
+    found = results("first", [0.99, 0.98, 0.97], on=on) + results("next", [0.5, 0.6, 0.4], on=on)
+    found += results("far-too-large", [1, 1, 1], on=on)
+    for run in found:
+        run.scores["false_positive_rate"] = 0.00002
+    [board] = boards_of(found)
+    alarms = f"{board.leader.metrics['false_alarms_per_100k'].mean:,.0f}"
+    for export in (exports.as_markdown, exports.as_latex):
+        text = export([replace(board, superseded=True)]).replace("$\\pm$", "±")
+        for words in ("Superseded", "Saturated", "port gives", "limited to 100 kB", "2e-5", alarms):
+            assert words in text
+        assert "-0.480 ±0.237" in text  # The t interval of -0.49, -0.38 and -0.57.
+        assert text.index("next") < text.index("Over the state limit") < text.index("far-too")
+
+
+def test_the_latex_compiles_whatever_the_text(compiled):
+    letters = "".join(map(chr, range(0xA0, 0x180)))
+    found = boards(f"{letters} 攻撃 \u2028", {"k": r"\input{x} & 5% $a_b^c$ #~"})
+    Path("boards.tex").write_text(exports.as_latex(found))
+    Path("main.tex").write_text(
+        r"\documentclass{article}\usepackage[T1]{fontenc}\usepackage{booktabs,graphicx,mathptmx}"
+        r"\begin{document}\input{boards}\end{document}"
+    )
+    text = compiled(Path("main.tex").absolute(), cited=False)
+    assert r"\input{x} & 5% $a_b^c$ #~" in text and "(U+653B)" in text

@@ -40,7 +40,7 @@ function horizontalAxis(chart, width) {
   const step = Math.ceil(chart.ticks.length / Math.max(1, (width - 60) / (7 * longest + 16)));
   const ticks = d3.range(0, chart.ticks.length, step);
   const domain = [0, Math.max(chart.ticks.length - 1, 1)];
-  return { ...axis, domain, ticks, tickFormat: (i) => chart.ticks[i], inset: 3 * longest };
+  return { ...axis, domain, ticks, tickFormat: (i) => chart.ticks[i], inset: 6, insetRight: 2 * longest };
 }
 
 function drawLines(chart, width) {
@@ -97,11 +97,11 @@ function drawCosts(chart, width) {
     marginTop: 26,
     marginBottom: 38,
     marginRight: Math.min(0.36 * width, 14 + 6.6 * d3.max(named, (dot) => dot.label.length)),
-    x: { type: "log", domain: [least / 3, most * 3], label: chart.x_label, labelAnchor: "center" },
+    x: { type: "log", domain: [least / 3, most * 3], label: chart.x_label },
     y: { label: chart.y_label, grid: true, domain: y.domain(), ticks: 5 },
     color: { type: "identity" },
     marks: [
-      Plot.axisX({ ticks: width < 450 ? 3 : 5, tickFormat: chart.x_format }),
+      Plot.axisX({ ticks: width < 450 ? 3 : 5, tickFormat: chart.x_format, labelAnchor: "center" }),
       Plot.link(named, { ...tie, strokeOpacity: 0.25, strokeWidth: 1 }),
       Plot.text(named, { x: tie.x2, y: tie.y2, text: "label", textAnchor: "start", dx: 4,
         lineWidth: (0.36 * width - 8) / 12, textOverflow: "ellipsis-middle", href: "link" }),
