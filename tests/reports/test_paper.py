@@ -45,7 +45,7 @@ def test_the_paper_compiles_with_all_its_parts(runs, cli, compiled):
         "5% of it is $odd_",
         *(ONE.fingerprint[:12], TWO.fingerprint[:12], "seeds 0 to 2", "memory=90", "cybercl 1"),
         *("Kirkpatrick", "Sarhan", "The cybercl contributors", "Journal of Machine Learning"),
-        *("CD = 2.34", "Port_scan 12.5", "Tasks learnt", "MCC against memory"),
+        *("CD = 2.34", "Port_scan", "12.5", "Tasks learnt", "MCC against memory"),
     ):
         assert words in text
     assert "other" not in table

@@ -2,6 +2,7 @@
 
 import csv
 import shlex
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -163,6 +164,8 @@ def test_the_csv_and_the_back_button_keep_the_filter_and_the_sort(visit):
     page.fill("#filter", "D")
     page.click(".board button:text-is('Strategy')")
     page.click(".board tbody a:has-text('mid')")
+    page.wait_for_selector("#reproduce")
+    page.wait_for_load_state()
     page.go_back()
     assert page.input_value("#filter") == "D" and names(page) == ["far-behind", "mid", "told"]
     with page.expect_download() as download:
@@ -188,7 +191,7 @@ def test_the_size_plot_names_the_leaders_apart(visit):
     assert {"mid", "far-behind"} < {label.text_content() for label in labels}
     assert any(label.text_content().startswith("best") for label in labels)
     boxes = sorted((label.bounding_box() for label in labels), key=lambda box: box["y"])
-    assert all(a["y"] + a["height"] <= b["y"] for a, b in zip(boxes, boxes[1:], strict=False))
+    assert all(a["y"] + a["height"] <= b["y"] for a, b in pairwise(boxes))
     _, (x, y), *_, (further, lower), _ = heights(chart)
     assert x < further and y > lower
 
