@@ -54,8 +54,9 @@ class Case:
 
     @property
     def shipped(self) -> bool:
-        """Its lock came with cybercl or a plugin, and not with a submission."""
-        return any(map(self.lock_path.is_relative_to, registry.benchmark_folders()))
+        """Its lock came with cybercl. One that a plugin brings is as open to choice as any."""
+        own = [offer.item for offer in registry.offers() if offer.package.name == registry.ENGINE]
+        return any(isinstance(item, Path) and self.lock_path.is_relative_to(item) for item in own)
 
     def verdict(self, outcome: Outcome, *differences: str) -> Verdict:
         return Verdict(

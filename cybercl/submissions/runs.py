@@ -14,6 +14,9 @@ from cybercl.scenarios.lock import ScenarioInfo
 from cybercl.score_names import is_summary, metric_of, metric_specs
 from cybercl.storage import Model
 
+MOST_VALUES = 2_500_000
+"""A value that is written once is read for every run, so the file's size is no limit."""
+
 Count = Annotated[int, Field(ge=0, le=10**15)]
 Seconds = Annotated[float, Field(ge=0, le=1e9)]
 Score = Annotated[float, Field(ge=-1e15, le=1e15)]
@@ -68,6 +71,8 @@ class Runs(Model):
         lists = [values for name, values in self if name != "scores"] + [*self.scores.values()]
         if any(len(values) not in (1, count) for values in lists):
             raise ValueError(f"runs must have a value for each of seeds 0 to {SEEDS - 1}, or one")
+        if count * (len(self.scores) + len(self.tested[0])) > MOST_VALUES:
+            raise ValueError(f"runs stand for more than {MOST_VALUES:,} values")
         for index in range(max(len(getattr(self, name)) for name in Tally.model_fields)):
             _check_tally(self._tally(index), len(scenario.tasks))
 

@@ -1,5 +1,6 @@
 import json
 import shutil
+from dataclasses import replace
 from importlib.metadata import distribution
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from cybercl.scenarios.row_store import read_rows
 from cybercl.scenarios.scenario import Scenario
 from cybercl.scenarios.source import Source
 from cybercl.score_names import metric_specs
+from cybercl.submissions.inspection import inspect
 from cybercl.submissions.refreezing import lock_fault
 from cybercl.submissions.submission import Submission
 
@@ -260,3 +262,18 @@ def test_a_leaderboard_of_format_2_opens(cli):
     row = board(cli, FORMATS / "2" / "leaderboard")["stump"]
     assert (row["verified"], row["rank"], row["metrics"]["mcc"]["mean"]) == ("exact", 1, 1)
     assert "noisy" in row["health"]
+
+
+def test_a_small_file_cannot_stand_for_millions_of_values(cli, edit):
+    path = Path(shutil.copy(next(FORMATS.glob("2/leaderboard/submissions/*/*.json")), "x.json"))
+    edit(path, "scenario", "orders", to=1000)
+    edit(path, "runs", to=lambda runs: {k: v if k == "scores" else v[:1] for k, v in runs.items()})
+    edit(path, "runs", "scores", to={f"s{n}": [0.5] for n in range(1000)})
+    assert "more than 2,500,000" in cli("verify", path, "--static", status=1).stdout
+
+
+def test_a_lock_that_a_plugin_ships_is_frozen_again(submitted, tmp_path, monkeypatch):
+    offers = [*registry.offers(), registry.Offer(tmp_path, distribution("pluggy"))]
+    monkeypatch.setattr(registry, "offers", lambda: offers)
+    case = inspect(submitted, {})
+    assert case.shipped and not replace(case, lock_path=tmp_path / "scenarios" / "a.json").shipped
