@@ -44,7 +44,7 @@ def pdf(draw: Callable[..., Figure], *given: Any) -> bytes:
 def lines(chart: Lines) -> Figure:
     shown = chart.lines[: chart.strong]
     labels = [_short(line.label, 44) for line in shown]
-    columns = 3 if max(map(len, labels)) <= 16 else 2 if max(map(len, labels)) <= 24 else 1
+    columns = 2 if max(map(len, labels)) <= 24 else 1
     figure = Figure((WIDTH, 1.9 + 0.15 * len(shown) / columns), layout="constrained")
     axes, handles = figure.subplots(), []
     for index, line in enumerate(shown):

@@ -24,9 +24,11 @@ BY_TYPE, FALSE_ALARMS = "detection_by_type/", "false_positive_rate"
 
 MAIN = r"""\documentclass[twocolumn]{article}
 \usepackage[T1]{fontenc}
-\usepackage[margin=2cm]{geometry}
+\usepackage[margin=2cm,columnsep=7mm]{geometry}
 \usepackage{booktabs,graphicx,mathptmx}
 \extrafloats{200}
+\renewcommand{\dbltopfraction}{0.9}
+\renewcommand{\dblfloatpagefraction}{0.8}
 \sloppy
 \title{TITLE}
 \author{}
@@ -39,6 +41,7 @@ MAIN = r"""\documentclass[twocolumn]{article}
 \section{Reproducibility}
 \input{reproducibility}
 \input{figures}
+\clearpage
 \bibliographystyle{plain}
 \bibliography{references}
 \end{document}

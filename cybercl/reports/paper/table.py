@@ -44,7 +44,7 @@ def table(study: Study, ranks: Mapping[Contender, float]) -> str:
             r"\begin{table*}",
             r"\centering\small",
             rf"\caption{{{escape(_caption(study))}}}",
-            r"\label{tab:cybercl}",
+            r"\label{tab:cybercl}\smallskip",
             *fitted("l" + "r" * (len(boards) + 1), [*lines, r"\bottomrule"]),
             r"\end{table*}",
             "",
