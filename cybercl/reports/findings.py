@@ -91,17 +91,17 @@ def _at(values: Floats, place: int) -> str:
 def of_strategies(series: Sequence[Series]) -> list[str]:
     """Who leads, and where it is weakest or who forgets most."""
     leader = next((each for each in series if each.row.rank), None)
-    if leader is None or leader.metric not in leader.row.metrics:
+    if leader is None:
         return []
-    score, names = heading(leader.metric), leader.row.scenario.tasks
-    lines = [
-        f"{leader.row.label} leads, with {score} {number(leader.row.metrics[leader.metric].mean)}."
-    ]
-    if leader.in_time:
+    score, scenario = heading(leader.metric), leader.row.scenario
+    names, rank_by = scenario.tasks, scenario.rank_by
+    best = number(leader.row.metrics[rank_by].mean)
+    lines = [f"{leader.row.label} leads, with {heading(rank_by)} {best}."]
+    if leader.in_time and not np.isnan(leader.over_time).all():
         sign = 1 if higher_is_better(leader.metric) else -1
         worst = np.nanargmin(sign * leader.over_time)
         lines.append(
-            f"Its worst period is {worst} ({names[worst]}), at {number(leader.over_time[worst])}."
+            f"Its worst period is {worst} ({names[worst]}), with {score} {number(leader.over_time[worst])}."
         )
     elif losses := [(each.losses[0], each) for each in series if each.losses]:
         loss, loser = max(losses, key=lambda pair: pair[0].lost)

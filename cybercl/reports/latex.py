@@ -18,9 +18,8 @@ _ESCAPES = {character: f"\\{character}" for character in "&%$#_{}"} | {
     "\n": " ",
     "±": r"$\pm$",
     "−": "$-$",
-    "Δ": r"$\Delta$",
 }
-_UNKNOWN = re.compile(r"[^\n -~¡-ÿĀ-ĥĨ-ķĹ-ľŁ-ňŊ-ťŨ-ž–—−Δ]")
+_UNKNOWN = re.compile(r"[^\n -~¡-ÿĀ-ĥĨ-ķĹ-ľŁ-ňŊ-ťŨ-ž–—−]")
 """What pdfLaTeX's usual fonts lack would stop it."""
 
 

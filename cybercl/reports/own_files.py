@@ -71,7 +71,8 @@ def write_files(
                 scratch.write_bytes(content)
             del record[place][1:]
         for place in record.keys() - places.values():
-            if outdated(place) and _remove(folder, place, record[place]):
+            unwanted = outdated(place) or place.replace(".new.", ".") in files
+            if unwanted and _remove(folder, place, record[place]):
                 del record[place]
         _Record(files=record).write(folder / RECORD)
     if moved:

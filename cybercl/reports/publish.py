@@ -59,7 +59,7 @@ def _write(boards: Sequence[Board], folders: Sequence[Path], out: Path, address:
         "leaderboard.tex": exports.as_latex(boards),
         **site_files(boards, _read_shifts(folders), reports, address),
     }
-    places = write_files(out, files, outdated=lambda name: name.startswith(("pages/", "index.")))
+    places = write_files(out, files, outdated=lambda name: name.startswith("pages/"))
     copies = {path.name: path.read_bytes() for path in reports.values()}
     if copies and not all(path.parents[1].samefile(out) for path in reports.values()):
         write_files(out / "reports", copies)

@@ -50,6 +50,8 @@ class Series:
     @property
     def losses(self) -> list[Loss]:
         """For each task but the last, most lost first. Their mean is the row's forgetting."""
+        if self.in_time:
+            return []
         sign = self._sign
         past = sign * _past(self.by_run)[:, :-1, :-1]
         best = sign * _mean(np.fmax.reduce(past, axis=1, initial=np.nan), axis=0)

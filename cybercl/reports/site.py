@@ -105,7 +105,7 @@ def _entry_values(board: Board, row: Row, series: Mapping[Row, Series]) -> dict[
     }
     if row in series:
         own = series[row]
-        leader = [series[each] for each in [board.leader] if each in series and each is not row]
+        leader = [each for other, each in series.items() if other is board.leader and each != own]
         values |= {"series": own, "course": charts.over_time(board.scenario, [own, *leader])}
         if not own.in_time:
             values |= {"matrix": listed(own.matrix)}

@@ -21,7 +21,7 @@ TRACKS: dict[Section, str] = {
 }
 TIED = f"level with the leader: the 95% interval of the paired difference is within ±{MARGIN}"
 COVERAGE = "Only entries that are ranked on every board which they could enter are listed."
-DIFFERENCE = "Δ leader"
+DIFFERENCE = "Gap to leader"
 NOTHING = "-"
 
 _BASE_RATES = {

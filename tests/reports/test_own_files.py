@@ -27,7 +27,7 @@ def test_only_what_is_unedited_is_replaced_or_removed(capsys):
         assert held() == edited | {"a.tex": version, "b.new.tex": version}
         assert places["b.tex"] == OUT / "b.new.tex" and "b.new.tex" in capsys.readouterr().err
     (OUT / "b.tex").unlink()
-    write_files(OUT, {"b.tex": b"4"}, outdated=lambda name: name.startswith("b"))
+    write_files(OUT, {"b.tex": b"4"})
     assert held().keys() == {"a.tex", "b.tex", "d.tex", "mine.tex"}
 
 
