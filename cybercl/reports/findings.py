@@ -78,7 +78,7 @@ def farthest(maps: ShiftMaps) -> list[str]:
 def _extreme(values: Floats, measure: Measure) -> int | None:
     """The place of the most shift. None if no value stands out from the others."""
     known = values[~np.isnan(values)]
-    if len(known) != 1 and len(set(known)) < 2:
+    if not known.any() or (len(known) > 1 and not np.ptp(known)):
         return None
     return int(np.nanargmax(-values if measure.similarity else values))
 
@@ -100,9 +100,8 @@ def of_strategies(series: Sequence[Series]) -> list[str]:
     if leader.in_time and not np.isnan(leader.over_time).all():
         sign = 1 if higher_is_better(leader.metric) else -1
         worst = np.nanargmin(sign * leader.over_time)
-        lines.append(
-            f"Its worst period is {worst} ({names[worst]}), with {score} {number(leader.over_time[worst])}."
-        )
+        value = number(leader.over_time[worst])
+        lines.append(f"Its worst period is {worst} ({names[worst]}), with {score} {value}.")
     elif losses := [(each.losses[0], each) for each in series if each.losses]:
         loss, loser = max(losses, key=lambda pair: pair[0].lost)
         if loss.lost > 0:

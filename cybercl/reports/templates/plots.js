@@ -85,7 +85,8 @@ function drawCosts(chart, width) {
   if (dots.length === 0) return [];
   const [low, high] = d3.extent(dots, (dot) => dot.y);
   const [least, most] = d3.extent(dots, (dot) => dot.x);
-  const y = d3.scaleLinear([low - 0.01, high + 0.01], [0, 1]).nice(5);
+  const room = Math.max(0.01, (high - low) / 20);
+  const y = d3.scaleLinear([low - room, high + room], [0, 1]);
   const named = d3.sort(dots.slice(0, NAMED), (dot) => -dot.y);
   const tie = { x1: "x", y1: "y", x2: most * 3, y2: (_, i) => y.invert(1 - i * 0.07) };
   const colour = (dot) => `var(--${dot.section}, var(--soft))`;
@@ -106,7 +107,7 @@ function drawCosts(chart, width) {
       Plot.text(named, { x: tie.x2, y: tie.y2, text: "label", textAnchor: "start", dx: 4,
         lineWidth: (0.36 * width - 8) / 12, textOverflow: "ellipsis-middle", href: "link" }),
       Plot.ruleX(dots, { x: "x", y1: "low", y2: "high", stroke: colour, opacity: 0.4, clip: true }),
-      Plot.dot(dots, { x: "x", y: "y", fill: colour, r: 4.5, href: "link" }),
+      Plot.dot(dots.toReversed(), { x: "x", y: "y", fill: colour, r: 4.5, href: "link" }),
       Plot.tip(dots, Plot.pointer({ x: "x", y: "y", title })),
     ],
   });
