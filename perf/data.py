@@ -1,6 +1,6 @@
-"""Times importing and auditing against pandas, and measures the memory of grouping Argus flows.
+"""Times importing, labelling, auditing and grouping against pandas, with their peak memory.
 
-    python perf/data.py [--megabytes 4000] [--flows 4700000] [--folder DIR]
+    python perf/data.py [--megabytes 4000] [--flows 4700000] [--zeek 1000] [--folder DIR]
 
 Every step is a fresh process, so its start-up counts. Ours includes the file's checksum.
 """
@@ -26,6 +26,22 @@ MAKE_CAPTURE = """
 import sys, pathlib, lookalikes
 flows = int(sys.argv[2])
 lookalikes.argus_capture(pathlib.Path(sys.argv[1]), flows, seconds=max(flows // 20, 600))
+"""
+MAKE_LOG = """
+import sys, pathlib, lookalikes
+path, seed = pathlib.Path(sys.argv[1]), 0
+while not seed or path.stat().st_size < float(sys.argv[2]) * 1e6:
+    lookalikes.zeek_log(path, lookalikes.zeek_flows(100_000, seed := seed + 1))
+"""
+PANDAS_LOG = """
+import sys, pandas
+if sys.argv[1].endswith(".json"):
+    flows = pandas.read_json(sys.argv[1], lines=True)
+else:
+    with open(sys.argv[1]) as file:
+        names = next(line for line in file if line.startswith("#fields")).split()[1:]
+    flows = pandas.read_csv(sys.argv[1], sep="\\t", comment="#", names=names, na_values="-")
+flows.to_parquet(sys.argv[2])
 """
 PANDAS_IMPORT = "import sys, pandas; pandas.read_csv(sys.argv[1]).to_parquet(sys.argv[2])"
 PANDAS_AUDIT = """
@@ -93,10 +109,39 @@ def captures(folder, count):
         report(f"read and group {len(chosen)} × {count:,} flows", ours, run(PANDAS_GROUP, *chosen))
 
 
+def hundred_rules(path):
+    """Hosts, networks, ports and spans of time, which label about a twentieth of the flows."""
+    kinds = [
+        'source = "10.0.{small}.{n}"',
+        'destination = "{n}.{small}.0.0/16"\ndestination_port = [22, "8000-8100"]',
+        'address = "10.0.{small}.0/24"\nstart = 2024-03-15T{small:02}:00:00\nend = 2024-03-16',
+        'source = "10.0.{small}.0/25"\nprotocol = "udp"\nport = 22',
+    ]
+    rules = [kinds[n % 4].format(n=n + 11, small=n % 20) for n in range(100)]
+    path.write_text("".join(f'[[rule]]\nlabel = "a{n % 9}"\n{r}\n' for n, r in enumerate(rules)))
+    return path
+
+
+def zeek(folder, megabytes):
+    rules = hundred_rules(folder / "rules.toml")
+    for log in (folder / "benign.log", folder / "benign.json"):
+        run(MAKE_LOG, log, megabytes)
+        job = f"Zeek {'JSON lines' if log.suffix == '.json' else 'tab-separated'}"
+        job += f", {log.stat().st_size / 1e6:,.0f} MB"
+        words = [CYBERCL, "data", "import", "zeek", log, "--replace"]
+        ours, labelled = run(*words, "--label-from", "name"), run(*words, "--rules", rules)
+        theirs = run(PANDAS_LOG, log, folder / "pandas.parquet")
+        report(job, ours, theirs)
+        more = (f"{labelled[i] / ours[i] - 1:+.0%}" for i in (0, 1))
+        report("the same with 100 rules: {} time, {} CPU".format(*more), labelled, theirs)
+        log.unlink()
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--megabytes", type=float, default=4055, help="0 skips the CIC files")
     parser.add_argument("--flows", type=int, default=4_710_638, help="0 skips the Argus captures")
+    parser.add_argument("--zeek", type=float, default=1000, help="megabytes; 0 skips the logs")
     parser.add_argument("--folder", help="where the scratch files go")
     options = parser.parse_args()
     print("| job | cybercl | pandas | speed |\n|---|---|---|---|")
@@ -106,6 +151,8 @@ def main():
             flows(Path(scratch), megabytes)
         if options.flows:
             captures(Path(scratch), options.flows)
+        if options.zeek:
+            zeek(Path(scratch), options.zeek)
 
 
 if __name__ == "__main__":

@@ -49,7 +49,7 @@ def new(
     name: Annotated[str, Argument(help="The new scenario's name.")],
     data: Annotated[str, Option(help="The dataset to make it from.")],
     shift: Annotated[
-        str, Option(help="What changes: x (clusters), y (shares), xy, or attacks (one a task).")
+        str, Option(help="What changes: x (clusters), y (shares), xy, attacks, or time (a stream).")
     ] = "xy",
     tasks: Annotated[int | None, Option(help="Default: 8, or one an attack.")] = None,
     out: Annotated[Path | None, Option(help="A folder for the recipe. Default: the store.")] = None,

@@ -28,6 +28,8 @@ class Reader(Protocol):
       label as ``@label``.
     - ``review(parts: list[pl.LazyFrame], features: list[Column]) -> dict[str, str]``, to say, once
       all rows are read, which features must not be features, and why.
+    - ``identifies(name: str) -> bool``, static: whether a feature tells hosts apart, so that a
+      drafted recipe should drop it.
     - ``alerts(file: File) -> pl.DataFrame``, static, for ``--alerts``: one row an alert, with
       ``label``, ``rank`` (the lowest is the gravest), ``start``, ``end``, ``flow id``,
       ``protocol``, and the ``source`` and ``destination`` ``address`` and ``port``.

@@ -15,7 +15,8 @@ from cybercl.progress import note, printable
 from cybercl.tables import table_of
 
 if TYPE_CHECKING:
-    from cybercl.data.audit import Audit, Shortcut
+    from cybercl.data.audit import Audit
+    from cybercl.data.giveaways import Shortcut
 
 MOST_LABELS = 40
 
@@ -126,24 +127,33 @@ def _findings(dataset: Dataset, audit: "Audit") -> Iterator[RenderableType]:
     yield f"The {attacks.rows:,} attack rows hold {attacks.distinct:,} distinct attack vectors."
     rows = [(label, c.rows, c.distinct, c.conflicting) for label, c in audit.labels.items()]
     label = "label (synthetic)" if dataset.synthetic else "label"
-    yield table_of([label, ">rows", ">distinct", ">conflicting"], rows)
+    yield table_of([label, ">rows", ">distinct", ">conflicting"], rows[:MOST_LABELS])
+    if rows[MOST_LABELS:]:
+        yield f"And {len(rows) - MOST_LABELS:,} rarer labels, which --json lists."
     yield (
         f"Vectors with conflicting labels: {total.conflicting:,}, of which "
         f"{audit.benign_and_attack:,} are both benign and an attack."
     )
     yield f"Constant columns: {_some(audit.constant) or 'none'}."
+    yield from _shortcuts(audit, label)
+
+
+def _shortcuts(audit: "Audit", heading: str) -> Iterator[RenderableType]:
     by_label: dict[str, list[Shortcut]] = {}
     for shortcut in audit.shortcuts:
         by_label.setdefault(shortcut.label, []).append(shortcut)
+    if audit.unsearched:
+        yield f"Too few rows to look for columns that give it away: {_some(audit.unsearched)}."
     if not by_label:
-        yield "No single column was found to give a label away."
+        if not audit.unsearched:
+            yield "No column, or pair of columns, was found to give a label away."
         return
-    yield "\nSingle columns that give a label away, by balanced accuracy against benign rows:"
+    yield "\nColumns that give a label away, by balanced accuracy against benign rows:"
     best = [
-        (name, f"{top.column} {top.rule}", f"{top.balanced_accuracy:.3f}", len(others))
+        (name, top.test, f"{top.balanced_accuracy:.3f}", len(others))
         for name, (top, *others) in by_label.items()
     ]
-    yield table_of([label, "best column", ">score", ">others"], best)
+    yield table_of([heading, "best column or pair", ">score", ">others"], best[:MOST_LABELS])
     often = Counter(shortcut.column for shortcut in audit.shortcuts).most_common(8)
     yield f"Most often: {', '.join(f'{name} ({n})' for name, n in often)}. --json lists all."
 

@@ -1,19 +1,25 @@
 """Help with writing a recipe: a first draft, and the evidence for choosing k."""
 
 import json
+import textwrap
 from collections.abc import Sequence
 from pathlib import Path
+
+import numpy as np
 
 from cybercl import registry
 from cybercl.data.datasets import open_dataset
 from cybercl.errors import UserError
-from cybercl.progress import progress
+from cybercl.progress import printable, progress
+from cybercl.scenarios.giveaways import giveaways, identifying
 from cybercl.scenarios.loading import choose, source_of
 from cybercl.scenarios.plan import ClusterCurves
 from cybercl.scenarios.recipe import Recipe, own_folder, recipes
 from cybercl.scenarios.source import Source
 from cybercl.specs import GeneratorSpec
 from cybercl.storage import write_text
+
+NO_DROP = '# drop = ["a feature"]  # `cybercl data show` names those that give the label away'
 
 
 def new_recipe(
@@ -35,16 +41,20 @@ def new_recipe(
         raise UserError(f"{path} exists. Choose another name, or add --replace.")
     generator = _generator_with("draft")
     with progress("Drafting"):
-        body = generator.load("draft")(_whole(data, generator), shift, tasks)
-    write_text(
-        path,
-        "# Edit freely: the first run freezes this recipe. After a later edit, run\n"
-        f"# `cybercl scenario freeze {name} --replace`, which starts a new board.\n"
-        f"summary = {json.dumps(f'Tasks made from {data}')}\n"
-        f"data = {json.dumps([data])}\n"
-        '# drop = ["a feature"]  # `cybercl data show` names those that give the label away\n'
-        + body,
-    )
+        dropped = identifying(_whole(data, generator), open_dataset(data))
+        source = _whole(data, generator, dropped)
+        body = generator.load("draft")(source, shift, tasks)
+        remarks = giveaways(source, np.arange(len(source)))
+    lines = [
+        "# Edit freely: the first run freezes this recipe. After a later edit, run",
+        f"# `cybercl scenario freeze {name} --replace`, which starts a new board.",
+        f"summary = {_toml(f'Tasks made from {data}')}",
+        f"data = {_toml([data])}",
+        f"drop = {_toml(dropped)}  # they identify a row, host or time" if dropped else NO_DROP,
+    ]
+    for remark in remarks:
+        lines += textwrap.wrap(printable(remark), 80, initial_indent="# ", subsequent_indent="#   ")
+    write_text(path, "\n".join([*lines, body]))
     return path
 
 
@@ -75,6 +85,10 @@ def _generator_with(part: str) -> GeneratorSpec:
     return min(able, key=lambda spec: registry.release_of(spec)[0] != registry.ENGINE)
 
 
-def _whole(data: str, generator: GeneratorSpec) -> Source:
+def _whole(data: str, generator: GeneratorSpec, drop: Sequence[str] = ()) -> Source:
     dataset = open_dataset(data)
-    return Source(dataset, dataset.parts, Recipe(generator=generator.name))
+    return Source(dataset, dataset.parts, Recipe(generator=generator.name, drop=list(drop)))
+
+
+def _toml(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")

@@ -6,11 +6,13 @@ import numpy as np
 from pydantic import ValidationError
 
 from cybercl import registry
+from cybercl.contracts import Integers
 from cybercl.data.cards import cards
 from cybercl.data.datasets import Dataset, Part
 from cybercl.errors import UserError
 from cybercl.parameters import resolve
 from cybercl.scenarios.fingerprint import fingerprint, terms_of
+from cybercl.scenarios.giveaways import giveaways
 from cybercl.scenarios.hashing import at_most
 from cybercl.scenarios.lock import Lock, ScenarioInfo, SourceFile
 from cybercl.scenarios.plan import SIDES, Plan, Pool
@@ -48,6 +50,7 @@ def freeze(
         data=dataset.name,
         synthetic=dataset.synthetic,
         note=card.board_note if card else "",
+        giveaways=giveaways(source, _rows_of(plan)),
         fingerprint="",
         rank_by=recipe.rank_by,
         tasks=[task.name for task in plan.tasks],
@@ -89,6 +92,11 @@ def _generated(name: str, recipe: Recipe, source: Source) -> Plan:
         return _trimmed(generate(source, **settings))
     except ValidationError as error:
         raise UserError(f"{name} cannot be made from {source.name}: {explain(error)}") from error
+
+
+def _rows_of(plan: Plan) -> Integers:
+    sides = [getattr(pool, side) for pool in plan.pools.values() for side in SIDES]
+    return np.unique(np.concatenate(sides))
 
 
 def _trimmed(plan: Plan) -> Plan:

@@ -8,8 +8,9 @@ from collections.abc import Mapping
 from cybercl import Sample, Source, UserError
 from cybercl_generators.clustering import cluster, distinct, read_labels, two_sided
 from cybercl_generators.rotation import usable_clusters
+from cybercl_generators.stream_draft import draft_stream
 
-SHIFTS = ("x", "y", "xy", "attacks")
+SHIFTS = ("x", "y", "xy", "attacks", "time")
 VECTORS_PER_CLUSTER = 30
 ATTACK_SHARE = 0.3
 SIZES = """
@@ -25,6 +26,8 @@ Usable = dict[str, tuple[int, list[int]]]
 def draft(source: Source, shift: str, tasks: int | None) -> str:
     if shift not in SHIFTS:
         raise UserError(f"Unknown kind of shift {shift!r}. Choose from: {', '.join(SHIFTS)}.")
+    if shift == "time":
+        return draft_stream(source, tasks)
     found = read_labels(source, source.labels)
     attacks = {label: found[label] for label in source.labels[1:] if two_sided(found[label])}
     if not attacks or not two_sided(found[source.labels[0]]):

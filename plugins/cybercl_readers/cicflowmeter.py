@@ -9,6 +9,7 @@ import polars as pl
 
 import cybercl
 from cybercl_readers.cic_names import ADDRESSES, FEATURES, ON_REQUEST, standard
+from cybercl_readers.column_guesses import FINGERPRINT, key
 
 RATES = {
     "Flow Byts/s": ("TotLen Fwd Pkts", "TotLen Bwd Pkts"),
@@ -61,6 +62,10 @@ class CICFlowMeter:
     def claims(header: Sequence[str]) -> int:
         known = len({standard(name) for name in header} & {*FEATURES})
         return known if known >= 20 else 0
+
+    @staticmethod
+    def identifies(name: str) -> bool:
+        return bool(FINGERPRINT.fullmatch(key(name)))
 
     def columns(self, sample: pl.DataFrame) -> dict[str, cybercl.Column]:
         found = {name: standard(name) for name in sample.columns}

@@ -32,6 +32,11 @@ IDENTIFIER = re.compile(
     r"|(ip|tcp|udp|icmp)checksum|md5|sha1|sha256|hash|url|fqdn"
 )
 """Whole names only: UNSW-NB15's ct_src_dport_ltm is a count, and a feature."""
+FINGERPRINT = re.compile(
+    r"(ip|min|max|s|d|src|dst)?ttl|ipv6hlim|[sd]win|tcpwin(dow)?(size|max)\w*|[sd]tcpb"
+    r"|init(fwd|bwd)?winby\w+|fwdsegsizemin|minsegsizeforward"
+)
+"""Settings of a host's network stack. They are features, but tell hosts apart."""
 MEANINGS: dict[Any, str] = {
     "source address": rf"(ip|ipv4)?({_SOURCE}){_HOST}{{0,2}}|ip({_SOURCE})|sa|idorigh",
     "destination address": rf"(ip|ipv4)?({_TARGET}){_HOST}{{0,2}}|ip({_TARGET})|da|idresph",

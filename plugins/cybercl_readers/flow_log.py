@@ -56,7 +56,11 @@ class FlowLog(PlainTable):
 
     def column(self, cells: pl.Series, text: bool) -> cybercl.Column | None:
         known = next((each for each in self.FIELDS if key(each.name) == key(cells.name)), None)
-        return words(known.name)[0] if known and text and known.role == "feature" else known
+        if not known or known.role != "feature":
+            return known
+        if known.kind == "number" and cybercl.numeric_share(cells) is None:
+            return words(known.name, role="internal", why="empty", guessed=True)[0]
+        return words(known.name)[0] if text else known
 
     def clean(self, batch: cybercl.Batch) -> None:
         for column in self.FIELDS:

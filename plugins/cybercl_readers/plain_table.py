@@ -5,7 +5,16 @@ from collections.abc import Sequence
 import polars as pl
 
 import cybercl
-from cybercl_readers.column_guesses import LABELS, guess, key, kind_of, label_columns, mostly
+from cybercl_readers.column_guesses import (
+    FINGERPRINT,
+    IDENTIFIER,
+    LABELS,
+    guess,
+    key,
+    kind_of,
+    label_columns,
+    mostly,
+)
 from cybercl_readers.leaks import numbering_rows, restating_label
 
 Names = str | list[str]
@@ -25,6 +34,10 @@ class PlainTable:
     @staticmethod
     def recognises(file: cybercl.File) -> int:
         return is_json(file)
+
+    @staticmethod
+    def identifies(name: str) -> bool:
+        return bool(IDENTIFIER.fullmatch(key(name)) or FINGERPRINT.fullmatch(key(name)))
 
     def open(self, file: cybercl.File) -> cybercl.OpenFile | None:
         return cybercl.JsonLines(file) if is_json(file) else None

@@ -57,6 +57,31 @@ def test_planted_shortcuts_are_found_and_noise_is_not(read):
     }
 
 
+@pytest.mark.parametrize("kind", ["signs", "fingerprints"])
+def test_a_pair_is_found_where_no_column_tells(read, kind):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(4000, 6)), columns=list("abcdef"))
+    if kind == "fingerprints":
+        table[["b", "e"]] = rng.choice([8192, 14600, 26883, 29200, 65535], (4000, 2))
+    attack = table.b == table.e if kind == "fingerprints" else table.b * table.e > 0
+    read(table.assign(label=np.where(attack, "dos", "normal")).to_csv(index=False))
+    (found,) = auditing.audit(open_dataset("mine")).shortcuts
+    assert (found.label, found.column, found.second) == ("dos", "b", "e")
+
+
+@pytest.mark.parametrize("rows", [40, 60, 400])
+def test_noise_in_many_columns_gives_nothing_away(cli, read, rows):
+    table = pd.DataFrame(np.random.default_rng(rows).normal(size=(rows, 30))).add_prefix("c")
+    read(table.assign(label=np.resize(["dos", *["normal"] * 3], rows)).to_csv(index=False))
+    assert "No column, or pair of columns" in cli("data", "show", "mine").stdout
+
+
+def test_too_few_rows_are_not_taken_for_no_giveaway(cli, read):
+    read("x,label\n" + "".join(f"{n * 5 % 9},{'dos' if n < 4 else 'normal'}\n" for n in range(50)))
+    shown = cli("data", "show", "mine").stdout
+    assert "Too few rows to look" in shown and "was found" not in shown
+
+
 @pytest.mark.parametrize("label", ["specific_class", "label"])
 def test_ciciov2024_holds_41_attack_vectors(cli, real_data, label):
     files = (real_data / "ciciov2024").iterdir()

@@ -46,6 +46,14 @@ def test_zeeks_lists_and_histories_make_few_features(read):
     assert_frame_equal(read(lookalikes.zeek_log(Path("conn.json"), flows)), rows)
 
 
+def test_a_field_that_is_never_set_is_left_out_and_a_late_one_is_not(read, monkeypatch):
+    monkeypatch.setattr(lines, "SAMPLE", 1000)
+    late = pl.when(pl.int_range(50) == 49).then(2.5)
+    flows = lookalikes.zeek_flows(50).with_columns(duration=late, resp_pkts=None, label=0)
+    rows = read(lookalikes.zeek_log(Path("conn.log"), flows))
+    assert rows["duration"].sum() == 2.5 and open_dataset("mine").left_out["resp_pkts"] == "empty"
+
+
 def test_zeek_json_with_iso_times_and_other_logs(read):
     record = json.loads((CASES / "zeek-jsonl.log").read_text().splitlines()[0])
     record |= {"ts": "2024-03-14T09:47:31.767136Z", "local_orig": True, "tunnel_parents": ["C1"]}
