@@ -239,7 +239,7 @@ class Conversion:
         if column.split == "":
             known.update(filter(str.isalpha, {*cells.unique().str.join("").item()}))
             return
-        names = {value: _category(value) for value in cells.unique(maintain_order=True)}
+        names = {value: _category(value) for value in cells.unique().sort()}
         if changes := {value: name for value, name in names.items() if name != value}:
             batch.rows = batch.rows.with_columns(cells.replace(changes))
         for name in names.values():

@@ -23,7 +23,8 @@ class Delimited(OpenFile):
 
     With ``names`` there is no header, and the rows start below ``skip`` lines. ``missing`` is what
     an empty cell holds. Lines that the pattern ``comments`` matches are passed over, and counted
-    as dropped if there is a ``why``. ``mend`` rewrites a block of whole lines before it is parsed.
+    as dropped if there is a ``why``. Text without their ``sign`` is not searched for them.
+    ``mend`` rewrites a block of whole lines before it is parsed.
     """
 
     def __init__(
@@ -37,11 +38,13 @@ class Delimited(OpenFile):
         decimal: str | None = None,
         missing: str | None = None,
         comments: str | None = None,
+        sign: str = "",
         why: str | None = None,
         mend: Callable[[bytes], bytes] | None = None,
     ) -> None:
         self.file, self.quote, self.decimal, self.missing = file, quote, decimal, missing
         self.comments = re.compile(rf"\n(?:{comments})[^\n]*".encode()) if comments else None
+        self.sign = sign.encode()
         self.why, self.mend, self.text = why, mend, Lines(file, quote)
         head = self.text.head(skip + LINES_SEARCHED)[skip:]
         if names:
@@ -79,7 +82,7 @@ class Delimited(OpenFile):
 
     def _uncommented(self, text: bytes, lines: np.ndarray) -> tuple[bytes, np.ndarray]:
         """The text without comments, and the numbers of the lines that remain."""
-        if not self.comments:
+        if not self.comments or self.sign not in text:
             return text, lines
         # A pattern that starts with a newline is sought far quicker than one that starts with ^.
         if not (self.comments.match(b"\n" + text[:65_536]) or self.comments.search(text)):

@@ -31,19 +31,20 @@ class JsonLines(OpenFile):
         only: tuple[str, Sequence[str]] | None = None,
     ) -> None:
         self.file, self.only, self.text = file, only, Lines(file)
-        self.first: list[dict[Keys, str]] = []
+        first: list[dict[Keys, str]] = []
         for block in self.text.blocks(size=SAMPLE):
-            self.first = [row for _, row in self._objects(block) if self._wanted(row)]
-            if self.first:
+            first = [row for _, row in self._objects(block) if self._wanted(row)]
+            if first:
                 break
-        seen = [keys for row in self.first for keys in row]
+        seen = [keys for row in first for keys in row]
         found = {".".join(keys): keys for keys in (*fields, *seen)}
         found = {n: k for n, k in found.items() if not any(o[:-1] == k for o in found.values())}
         self.names = column_names(list(found), str(file))
         self.keys = list(found.values())
+        self.head = self._table(first, dict(zip(self.names, self.keys, strict=True)))
 
     def sample(self) -> pl.DataFrame:
-        return self._table(self.first, dict(zip(self.names, self.keys, strict=True)))
+        return self.head.rename(dict(zip(self.head.columns, self.names, strict=True)))
 
     def batches(self, types: Types) -> Iterator[tuple[Work, float]]:
         for block in self.text.blocks():

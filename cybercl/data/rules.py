@@ -5,6 +5,7 @@ import re
 import tomllib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import UTC, date, datetime, time, timedelta
+from functools import reduce
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -34,7 +35,7 @@ SIDES = {
 Span = tuple[int, int]
 """From the first number up to, but not including, the second."""
 Masks = NDArray[np.uint64]
-"""A row for each flow, with a bit for each rule that it may still match."""
+"""A row for each value, with a bit for each rule that it meets."""
 
 
 def _ports(given: int | str) -> Span:
@@ -124,24 +125,44 @@ class Matcher:
             if any(given):
                 free = _mask((n for n, each in enumerate(given) if not each), len(rules))
                 self.conditions.append((sides, free, _lookup(sides[0], given)))
+        self.starts = _starts(n for r in rules for n in (*r.source, *r.destination, *r.address))
         self.needs = list(dict.fromkeys(side for sides, *_ in self.conditions for side in sides))
 
     def first(self, columns: Mapping[str, pl.Series], count: int) -> Integers:
         """For each row, the position of the first rule that it matches, or -1."""
-        rows, masks = np.arange(count), np.broadcast_to(self.all, (count, len(self.all)))
+        coded = {side: self._coded(side, columns[side]) for side in self.needs}
+        masks = np.repeat(self.all[:, None], count, axis=1)
         for sides, free, lookup in self.conditions:
-            met = free
-            for side in sides:
-                met = met | lookup(columns[side] if len(rows) == count else columns[side][rows])
-            masks = masks & met
-            alive = np.flatnonzero(np.bitwise_or.reduce(masks.T.copy()))
-            rows, masks = rows[alive], masks.take(alive, axis=0)
+            tables = [(lookup(coded[side][0]) | free, coded[side][1]) for side in sides]
+            for word, alive in enumerate(masks):
+                alive &= reduce(np.bitwise_or, (table[:, word].take(at) for table, at in tables))
         first = np.full(count, -1)
-        for word in reversed(range(masks.shape[1])):
-            hit = np.flatnonzero(masks[:, word])
-            bits = masks[hit, word]
-            first[rows[hit]] = 64 * word + np.bitwise_count(~bits & (bits - 1)).astype(int)
+        for word, alive in reversed(list(enumerate(masks))):
+            bits = alive[hit := np.flatnonzero(alive)]
+            first[hit] = 64 * word + np.bitwise_count(~bits & (bits - 1)).astype(int)
         return first
+
+    def _coded(self, side: str, cells: pl.Series) -> tuple[pl.Series, Integers]:
+        """Values to look up once each, and each row's position among them."""
+        if side == "time":
+            return cells, np.arange(len(cells))
+        if side.endswith("port"):
+            ports = endpoints.ports(cells).to_numpy().clip(-1, 65_536)
+            return pl.Series(np.arange(-1, 65_537)), ports + 1
+        cells = cells.cast(pl.String).fill_null("")
+        if side.endswith("address"):  # Most are ruled out by how they start.
+            cells = cells.set(~cells.str.contains(self.starts), "")
+        values = cells.unique()
+        return values, cells.cast(pl.Enum(values)).to_physical().to_numpy().astype(np.intp)
+
+
+def _starts(networks: Iterable[str]) -> str:
+    """A pattern that every address in these networks matches."""
+    starts = set()
+    for network in map(ipaddress.ip_network, networks):
+        octets = network[0].packed[: min(network.prefixlen // 8, 3)]
+        starts.add("".join(rf"{n}\." for n in octets) if network.version == 4 else r"\w*:")
+    return rf"^\s*(?:{'|'.join(sorted(starts))})" if len(starts) < 1000 else ""
 
 
 def _mask(rules: Iterable[int], count: int) -> Masks:
@@ -177,7 +198,7 @@ def _lookup(side: str, given: Sequence[list[Any]]) -> Callable[[pl.Series], Mask
     spans = _Spans(given)
     if side == "time":
         return lambda cells: spans(cells.to_physical().fill_null(-(2**63)).to_numpy())
-    return lambda cells: spans(endpoints.ports(cells).to_numpy())
+    return lambda cells: spans(cells.to_numpy())
 
 
 class _Networks:
@@ -191,22 +212,11 @@ class _Networks:
             ]
 
         self.four, self.six = _Spans(spans(4)), _Spans(spans(6), object)
-        # Most addresses are ruled out by how they start, which is far quicker than reading them.
-        starts = {
-            "".join(rf"{octet}\." for octet in n[0].packed[: min(n.prefixlen // 8, 3)])
-            for own in networks
-            for n in own
-            if n.version == 4
-        }
-        self.start = rf"^ *(?:{'|'.join(sorted(starts))})" if len(starts) < 1000 else ""
 
     def __call__(self, cells: pl.Series) -> Masks:
-        cells = cells.cast(pl.String)
-        masks = np.zeros((len(cells), self.four.masks.shape[1]), np.uint64)
-        if len(rows := cells.str.contains(self.start).arg_true()):
-            masks[rows.to_numpy()] = _by_value(cells.gather(rows), self._four)
+        masks = self._four(cells)
         if len(self.six.cuts) and len(rows := cells.str.contains(":", literal=True).arg_true()):
-            masks[rows.to_numpy()] = _by_value(cells.gather(rows), self._six)
+            masks[rows.to_numpy()] = self._six(cells.gather(rows))
         return masks
 
     def _four(self, cells: pl.Series) -> Masks:
@@ -224,9 +234,3 @@ class _Networks:
             except ValueError:
                 continue  # A MAC address, say.
         return self.six(numbers)
-
-
-def _by_value(cells: pl.Series, lookup: Callable[[pl.Series], Masks]) -> Masks:
-    """Looks each distinct value up once."""
-    values = cells.unique()
-    return lookup(values).take(cells.cast(pl.Enum(values)).to_physical().to_numpy(), axis=0)

@@ -1,6 +1,6 @@
 """What the readers of sensors' flow logs share: a fixed list of fields, and how to write one."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, ClassVar
 
 import polars as pl
@@ -65,10 +65,10 @@ class FlowLog(PlainTable):
     def clean(self, batch: cybercl.Batch) -> None:
         for column in self.FIELDS:
             if column.means == "protocol" and column.name in batch.rows:
-                self.respell(batch, column.name, lambda text: PROTOCOLS.get(text.strip(), text))
+                self.respell(batch, column.name, lambda text: PROTOCOLS.get(key(text), text))
 
     @staticmethod
-    def respell(batch: cybercl.Batch, name: str, spelling: Any) -> None:
+    def respell(batch: cybercl.Batch, name: str, spelling: Callable[[str], str]) -> None:
         if name in batch.rows and batch.rows[name].dtype == pl.String:
             batch.rows = batch.rows.with_columns(cybercl.respell(batch.rows[name], spelling))
 

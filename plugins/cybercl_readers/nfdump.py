@@ -3,7 +3,7 @@
 import cybercl
 from cybercl_readers.flow_log import FlowLog, five_tuple, flag_letters, numbers, times, words
 
-SUMMARY = r"Summary|No matching flows|flows,bytes,packets,|\d+(?:,\d+){5}\r?(?=\n|$)"
+SUMMARY = r'"?(?:Summary|No matching flows|flows\W+bytes\W+packets|(?:\d+\b[,;"\t \r]*){6}(?=\n|$))'
 
 
 class Nfdump(FlowLog):

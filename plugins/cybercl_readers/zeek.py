@@ -54,6 +54,7 @@ class Zeek(FlowLog):
             missing=unset[1] if unset else "-",
             # Logs that were joined repeat their header. Other fields there must not pass unseen.
             comments="#(?!fields)|" + re.escape(separator.join(["#fields", *names])),
+            sign="#",
             mend=(lambda text: text.replace(IOT_23.encode(), separator.encode()))
             if padded
             else None,

@@ -102,9 +102,15 @@ def test_nfdumps_newer_layout_and_hexadecimal_flags(read):
     assert rows.row(0)[:8] == (9, 0, 1, 6, 693, 1, 1, 1)
 
 
+def test_nfdumps_summary_after_a_spreadsheet(read):
+    text = (CASES / "nfdump-summary.csv").read_text()
+    saved = "".join(line + ";" * (26 - line.count(",")) + "\n" for line in text.splitlines())
+    assert_frame_equal(read(saved.replace(",", ";")), read(text))
+
+
 def test_nfstream(read):
     row = {"id": 0, "src_ip": "10.0.0.1", "src_mac": "00:00:5e:00:53:01", "src_oui": "00:00:5e"}
-    row |= {"src_port": 5, "dst_ip": "10.0.0.2", "dst_port": 53, "protocol": 17, "vlan_id": 3}
+    row |= {"src_port": 5, "dst_ip": "10.0.0.2", "dst_port": 53, "protocol": 17.0, "vlan_id": 3}
     for way in ("bidirectional", "src2dst", "dst2src"):
         row |= {f"{way}_{of}_seen_ms": 1_710_406_800_250 for of in ("first", "last")}
         row |= {f"{way}_{of}": 7 for of in ("duration_ms", "packets", "bytes", "mean_ps")}
