@@ -1,7 +1,7 @@
 """Numbers as people write them: padded, grouped, in hexadecimal, or with a decimal comma."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import polars as pl
 
@@ -72,13 +72,11 @@ class Numbers:
     def settle(self, rows: pl.DataFrame) -> None:
         if self.point or not rows.width:
             return
-        rows = rows.drop(column.name for column in rows if _lists(column))
-        cells = pl.concat([pl.Series(dtype=pl.String), *(column.rename("") for column in rows)])
-        cells = cells.filter(cells.str.contains("[.,]"))
+        cells = _with_marks(rows)
         if self.plain and not cells.str.contains(",", literal=True).any():
             self.point = "." if len(cells) else None
             return
-        cells = _tidy(cells.unique())
+        cells = _tidy(_with_marks(column for column in rows if not _lists(column)).unique())
         dot, comma = (cells.str.contains(_written_with(point)) for point in ".,")
         dots, commas = (dot & ~comma).sum(), (comma & ~dot).sum()
         self.point = "." if dots > commas else "," if commas else None
@@ -140,6 +138,11 @@ class Numbers:
         )
         batch.repair(factor.is_not_null(), "a rounded number such as 1.2 M written out")
         return numbers
+
+
+def _with_marks(columns: Iterable[pl.Series]) -> pl.Series:
+    cells = pl.concat([pl.Series(dtype=pl.String), *(column.rename("") for column in columns)])
+    return cells.filter(cells.str.contains("[.,]"))
 
 
 def _seconds(text: pl.Series) -> pl.Series:

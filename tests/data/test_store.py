@@ -232,3 +232,10 @@ def test_no_demo_row_is_a_real_flow():
         vectors("cic-ids2018-sample") | vectors("cic-ids2018-infiltration"),
     )
     assert len(demo) > 10_000 and len(real) > 10_000 and not demo & real
+
+
+def test_a_stored_dataset_of_format_2_keeps_opening(home):
+    shutil.copytree(Path(__file__).parents[1] / "formats" / "2" / "home", home)
+    dataset = open_dataset("bits")
+    rows = FeatureView(dataset, dataset.parts).frames[0].collect().drop("@time").rows()
+    assert rows == [(1, 0, 0, "adware"), (0, 1, 0, "Benign"), (0, 0, 1, "Benign")]
