@@ -112,9 +112,10 @@ def test_a_column_that_is_not_needed_stops_nothing(read, monkeypatch):
     monkeypatch.setattr(lines, "SAMPLE", 200)
     monkeypatch.setattr(lines, "BLOCK", 5000)
     rows = [f"{n % 7},{n % 9},0,0,word{n // 2},normal" for n in range(2100)]
-    rows[-2:] = "1,1,10.0.0.1,2.5,word,normal", "1,http,0,2.5,word,normal"
+    rows[-2:] = "1,1,10.0.0.1,2.5,word,normal", "1,http,0,0,word,normal"
     got = read("x,dport,peer,rare,agent string,label\n" + "\n".join(rows), include=["dport"])
-    assert got.columns == ["x", "rare", "dport", "@label"] and got.row(-1)[:3] == (1, 2.5, -1)
+    assert got.columns == ["x", "rare", "dport", "@label"] and got["rare"].sum() == 2.5
+    assert got["dport"][-1] == -1
     assert open_dataset("mine").left_out["agent string"] == "more than 1,000 different values"
 
 
