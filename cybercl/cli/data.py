@@ -124,7 +124,9 @@ def import_(
     from cybercl.data.importing import import_data
     from cybercl.parameters import parse_settings
 
-    given = parse_settings(settings or []) | ({"encoding": encoding} if encoding else {})
+    given = parse_settings(settings or [])
+    if encoding:
+        given["encoding"] = encoding
     if wrong := [pair for pair in rename or [] if not pair.partition("=")[2].strip()]:
         raise UserError(f"--rename takes OLD=NEW, such as portscan=scan, and got {wrong[0]!r}.")
     options: dict[str, Any] = {

@@ -166,7 +166,8 @@ def _pairs(
             scores = 0.5 + (gains[0] * (gains[1] > 0) + gains[1] * (gains[0] > 0)).sum(1) / 4
             where[scores > best], best = (i, j), np.maximum(best, scores)
     for attack in np.flatnonzero(wanted & (best >= GIVES_AWAY)).tolist():
-        yield attack, *where[attack].tolist(), round(float(best[attack]), 4)
+        first, second = where[attack].tolist()
+        yield attack, first, second, round(float(best[attack]), 4)
 
 
 def _cells(values: Features, count: int) -> tuple[Integers, int]:
