@@ -32,7 +32,6 @@ _STRATEGIES: list[tuple[str, str, int | str, str]] = [
     ("joint", "strategies:Joint", "all", "Retrains from scratch on all tasks so far"),
     ("cumulative", "strategies:Cumulative", "all", "Goes on training on all tasks so far"),
 ]
-_UNTUNED = {"gem", "icarl", "mir", "rwalk", "slda"}
 
 
 @cybercl.hookimpl
@@ -46,5 +45,5 @@ def cybercl_strategies() -> Iterator[cybercl.StrategySpec]:
             multiclass=True,
             trivial=name == "frozen",
             paper=PAPERS.get(name, ""),
-            tuning_trials=0 if name in _UNTUNED else 24,
+            tuning_trials=12,
         )

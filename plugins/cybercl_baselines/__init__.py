@@ -21,7 +21,7 @@ def cybercl_strategies() -> Iterator[cybercl.StrategySpec]:
         "cybercl_baselines.stump:Stump",
         summary="One threshold on one feature, which exposes shortcuts",
         trivial=True,
-        tuning_trials=24,
+        tuning_trials=12,
     )
     yield cybercl.StrategySpec(
         "lookup",
@@ -55,14 +55,14 @@ def cybercl_strategies() -> Iterator[cybercl.StrategySpec]:
         stored_rows="memory",
         multiclass=True,
         paper=papers.EXTRA_TREES,
-        tuning_trials=24,
+        tuning_trials=12,
     )
     yield cybercl.StrategySpec(
         "analytic",
         "cybercl_baselines.analytic:Analytic",
         summary="Class-balanced ridge on random features, from running sums",
         multiclass=True,
-        tuning_trials=24,
+        tuning_trials=12,
     )
     yield cybercl.StrategySpec(
         "boosted-trees",
@@ -71,6 +71,7 @@ def cybercl_strategies() -> Iterator[cybercl.StrategySpec]:
         stored_rows="memory",
         multiclass=True,
         paper=papers.BOOSTING,
+        tuning_trials=12,
     )
     yield cybercl.StrategySpec(
         "cbrs",
@@ -79,6 +80,7 @@ def cybercl_strategies() -> Iterator[cybercl.StrategySpec]:
         stored_rows="memory",
         multiclass=True,
         paper=papers.CBRS,
+        tuning_trials=12,
     )
     yield cybercl.StrategySpec(
         "pseudo-labels",
@@ -87,4 +89,5 @@ def cybercl_strategies() -> Iterator[cybercl.StrategySpec]:
         stored_rows="memory",
         multiclass=True,
         paper=papers.PSEUDO_LABELS,
+        tuning_trials=12,
     )

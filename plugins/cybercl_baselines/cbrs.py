@@ -12,6 +12,10 @@ from cybercl_baselines.memory import OVERHEAD, memory_bytes, memory_rows
 MEMORY = 500
 BATCH = 128
 
+Rate = Annotated[float, Field(gt=0), Tune(3e-4, 2e-2, log=True)]
+Steps = Annotated[int, Field(ge=1), Tune(1, 6)]
+MinSteps = Annotated[int, Field(ge=0), Tune(10, 100, log=True)]
+
 
 class Reservoir:
     """The paper's algorithm 1. A class is full once it has been the largest of a full memory."""
@@ -60,9 +64,9 @@ class Cbrs:
         *,
         memory: Annotated[int, Field(ge=1)] = MEMORY,
         width: Annotated[int, Field(ge=1)] = 100,
-        lr: Annotated[float, Field(gt=0), Tune(3e-4, 2e-2, log=True)] = 0.003,
-        steps: Annotated[int, Field(ge=1), Tune(1, 6)] = 3,
-        min_steps: Annotated[int, Field(ge=0), Tune(10, 100, log=True)] = 40,
+        lr: Rate = 0.003,
+        steps: Steps = 3,
+        min_steps: MinSteps = 40,
     ) -> None:
         self.steps, self.min_steps, self.classes = steps, min_steps, np.arange(setup.n_classes)
         self.rng = np.random.default_rng(setup.seed)

@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from cybercl import Features, Setup, Tune
-from cybercl_baselines.cbrs import BATCH, Cbrs
+from cybercl_baselines.cbrs import BATCH, Cbrs, MinSteps, Rate, Steps
 
 MOST_BATCHES = 32
 """Taken from one period, so that a long period does not outweigh the labels."""
@@ -24,9 +24,12 @@ class PseudoLabels(Cbrs):
         *,
         confidence: Annotated[float, Field(ge=0, le=1), Tune(0.6, 0.99)] = 0.9,
         weight: Annotated[float, Field(gt=0, lt=1), Tune(0.1, 0.9)] = 0.5,
+        lr: Rate = 0.003,
+        steps: Steps = 3,
+        min_steps: MinSteps = 40,
         **rest: Any,
     ) -> None:
-        super().__init__(setup, **rest)
+        super().__init__(setup, lr=lr, steps=steps, min_steps=min_steps, **rest)
         self.confidence, self.weight = confidence, weight
 
     def observe(self, x: Features) -> None:

@@ -63,4 +63,5 @@ def cybercl_strategies() -> Iterator[cybercl.StrategySpec]:
             stored_rows="memory",
             labels=False,
             paper=paper,
+            tuning_trials=12,
         )

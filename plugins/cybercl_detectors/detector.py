@@ -15,6 +15,8 @@ OVERHEAD = 4096
 SMALLEST_THRESHOLD = 1e-6
 """A warm-up of equal rows scores 0 throughout."""
 
+Trust = Annotated[float, Field(ge=0, le=1), Tune(0, 0.99)]
+
 
 class Detector(ABC):
     """Three quarters of ``memory`` hold distinct rows of the warm-up, for good.
@@ -28,9 +30,9 @@ class Detector(ABC):
         self,
         setup: Setup,
         *,
+        trust: float,
         memory: Annotated[int, Field(ge=4)] = 2000,
         false_alarms: Annotated[float, Field(gt=0, lt=1)] = 0.01,
-        trust: Annotated[float, Field(ge=0, le=1), Tune(0, 0.99)] = 0.5,
     ) -> None:
         self.false_alarms, self.trust = false_alarms, trust
         self.seed, self.rng = setup.seed, np.random.default_rng(setup.seed)

@@ -7,7 +7,7 @@ from pydantic import Field
 from sklearn.ensemble import IsolationForest
 
 from cybercl import Features, Floats, Setup, Tune
-from cybercl_detectors.detector import Detector
+from cybercl_detectors.detector import Detector, Trust
 
 
 class Isolation(Detector):
@@ -19,9 +19,10 @@ class Isolation(Detector):
         *,
         trees: Annotated[int, Field(ge=1), Tune(50, 200)] = 100,
         tree_rows: Annotated[int, Field(ge=2), Tune(32, 1024, log=True)] = 256,
+        trust: Trust = 0.5,
         **rest: Any,
     ) -> None:
-        super().__init__(setup, **rest)
+        super().__init__(setup, trust=trust, **rest)
         self.trees, self.tree_rows = trees, tree_rows
 
     def fit(self, usual: Features) -> None:

@@ -7,7 +7,7 @@ from pydantic import Field
 from sklearn.neighbors import NearestNeighbors
 
 from cybercl import Features, Floats, Setup, Tune
-from cybercl_detectors.detector import Detector
+from cybercl_detectors.detector import Detector, Trust
 
 
 class KnnDistance(Detector):
@@ -16,9 +16,10 @@ class KnnDistance(Detector):
         setup: Setup,
         *,
         neighbours: Annotated[int, Field(ge=1), Tune(1, 30, log=True)] = 5,
+        trust: Trust = 0.5,
         **rest: Any,
     ) -> None:
-        super().__init__(setup, **rest)
+        super().__init__(setup, trust=trust, **rest)
         self.neighbours = neighbours
 
     def fit(self, usual: Features) -> None:

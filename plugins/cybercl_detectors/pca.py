@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from cybercl import Features, Floats, Setup, Tune
-from cybercl_detectors.detector import Detector
+from cybercl_detectors.detector import Detector, Trust
 
 Variance = Annotated[float, Field(gt=0, lt=1), Tune(0.5, 0.999)]
 
@@ -29,8 +29,10 @@ class Subspace:
 
 
 class Pca(Detector):
-    def __init__(self, setup: Setup, *, variance: Variance = 0.95, **rest: Any) -> None:
-        super().__init__(setup, **rest)
+    def __init__(
+        self, setup: Setup, *, variance: Variance = 0.95, trust: Trust = 0.5, **rest: Any
+    ) -> None:
+        super().__init__(setup, trust=trust, **rest)
         self.variance = variance
 
     def fit(self, usual: Features) -> None:

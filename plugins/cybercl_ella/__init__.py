@@ -38,12 +38,12 @@ def cybercl_strategies() -> Iterator[cybercl.StrategySpec]:
             summary=summary,
             task_aware=True,
             paper=ELLA if name == "ella" else B_ELLA,
-            tuning_trials=24,
+            tuning_trials=12,
         )
     yield cybercl.StrategySpec(
         "b-ella-blind",
         "cybercl_ella.blind:BlindElla",
         summary="B-ELLA that infers each row's task from running statistics",
         paper=B_ELLA,
-        tuning_trials=24,
+        tuning_trials=12,
     )

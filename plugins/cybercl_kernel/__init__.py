@@ -13,5 +13,5 @@ def cybercl_strategies() -> Iterator[cybercl.StrategySpec]:
         summary="A kernel machine that keeps the rows near its margin, and asks for what it lacks",
         stored_rows="memory",
         multiclass=True,
-        tuning_trials=0,
+        tuning_trials=12,
     )
