@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from cybercl.results.rows import read_results
+from cybercl.results.boards import read_results
 
 LINES = [
     ("kernel-memory", {}, "kernel-memory, 50 labels a month", "#0b6bcb"),
