@@ -24,8 +24,8 @@ class GEM(WithMemory):
         self,
         setup: Setup,
         *,
-        lr: LearningRate = 0.002,
-        margin: Annotated[NonNegativeFloat, Tune(0, 1)] = 0.5,
+        lr: LearningRate = 0.000841,
+        margin: Annotated[NonNegativeFloat, Tune(0, 1)] = 0.948,
         constraints: PositiveInt = 8,
         **rest: Any,
     ) -> None:

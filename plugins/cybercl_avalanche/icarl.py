@@ -23,7 +23,7 @@ from cybercl_avalanche.strategies import WithMemory
 
 
 class ICaRL(WithMemory):
-    def __init__(self, setup: Setup, *, lr: LearningRate = 0.004, **rest: Any) -> None:
+    def __init__(self, setup: Setup, *, lr: LearningRate = 0.00438, **rest: Any) -> None:
         self.loss = Distillation()
         self.exemplars: dict[int, Rows] = {}
         self.counts: Counter[int] = Counter()

@@ -25,9 +25,9 @@ class MIR(WithMemory):
         self,
         setup: Setup,
         *,
-        lr: LearningRate = 0.004,
-        subsample: Annotated[PositiveInt, Tune(32, 500, log=True)] = 256,
-        share: Annotated[float, Field(gt=0, le=1), Tune(0.1, 0.9)] = 0.5,
+        lr: LearningRate = 0.00141,
+        subsample: Annotated[PositiveInt, Tune(32, 500, log=True)] = 281,
+        share: Annotated[float, Field(gt=0, le=1), Tune(0.1, 0.9)] = 0.523,
         **rest: Any,
     ) -> None:
         self.subsample, self.share = subsample, share

@@ -22,9 +22,9 @@ class RWalk(OnFlatMLP):
         self,
         setup: Setup,
         *,
-        lr: LearningRate = 0.001,
-        ewc_lambda: Annotated[NonNegativeFloat, Tune(1e-2, 1e5, log=True)] = 10.0,
-        alpha: Annotated[float, Field(gt=0, le=1), Tune(1e-2, 1, log=True)] = 0.9,
+        lr: LearningRate = 0.00443,
+        ewc_lambda: Annotated[NonNegativeFloat, Tune(1e-2, 1e5, log=True)] = 1010.0,
+        alpha: Annotated[float, Field(gt=0, le=1), Tune(1e-2, 1, log=True)] = 0.161,
         delta_t: PositiveInt = 10,
         **rest: Any,
     ) -> None:

@@ -25,8 +25,8 @@ class SLDA(Frozen):
         self,
         setup: Setup,
         *,
-        lr: LearningRate = 0.001,
-        shrinkage: Annotated[float, Field(gt=0, le=1), Tune(1e-6, 1, log=True)] = 1e-4,
+        lr: LearningRate = 0.0007,
+        shrinkage: Annotated[float, Field(gt=0, le=1), Tune(1e-6, 1, log=True)] = 1.87e-06,
         **rest: Any,
     ) -> None:
         super().__init__(setup, lr=lr, **rest)

@@ -44,12 +44,12 @@ class OnFlatMLP(Adapter):
 
 
 class Naive(OnFlatMLP):
-    def __init__(self, setup: Setup, *, lr: LearningRate = 0.0019, **rest: Any) -> None:
+    def __init__(self, setup: Setup, *, lr: LearningRate = 0.000132, **rest: Any) -> None:
         super().__init__(setup, lr=lr, **rest)
 
 
 class Frozen(OnFlatMLP):
-    def __init__(self, setup: Setup, *, lr: LearningRate = 0.0828, **rest: Any) -> None:
+    def __init__(self, setup: Setup, *, lr: LearningRate = 0.00443, **rest: Any) -> None:
         super().__init__(setup, lr=lr, **rest)
 
     def train(self, rows: Rows) -> None:
@@ -65,8 +65,8 @@ class EWC(OnFlatMLP):
         self,
         setup: Setup,
         *,
-        lr: LearningRate = 0.000609,
-        ewc_lambda: Annotated[NonNegativeFloat, Tune(1e-1, 1e8, log=True)] = 54800.0,
+        lr: LearningRate = 0.00187,
+        ewc_lambda: Annotated[NonNegativeFloat, Tune(1e-1, 1e8, log=True)] = 65000.0,
         **rest: Any,
     ) -> None:
         self.plugin = penalties.SummedEWC(ewc_lambda)
@@ -83,9 +83,9 @@ class MAS(OnFlatMLP):
         self,
         setup: Setup,
         *,
-        lr: LearningRate = 0.00149,
-        mas_lambda: Annotated[NonNegativeFloat, Tune(1e-4, 1e3, log=True)] = 0.573,
-        alpha: Annotated[float, Field(ge=0, le=1), Tune(0, 1)] = 0.0592,
+        lr: LearningRate = 0.00431,
+        mas_lambda: Annotated[NonNegativeFloat, Tune(1e-4, 1e3, log=True)] = 0.0924,
+        alpha: Annotated[float, Field(ge=0, le=1), Tune(0, 1)] = 0.646,
         **rest: Any,
     ) -> None:
         self.plugin = penalties.DirectMAS(mas_lambda, alpha)
@@ -102,9 +102,9 @@ class SI(OnFlatMLP):
         self,
         setup: Setup,
         *,
-        lr: LearningRate = 0.000743,
-        si_lambda: Annotated[NonNegativeFloat, Tune(1e-1, 1e6, log=True)] = 35.6,
-        eps: Annotated[PositiveFloat, Tune(1e-7, 1, log=True)] = 0.819,
+        lr: LearningRate = 0.000343,
+        si_lambda: Annotated[NonNegativeFloat, Tune(1e-1, 1e6, log=True)] = 30.2,
+        eps: Annotated[PositiveFloat, Tune(1e-7, 1, log=True)] = 0.0172,
         **rest: Any,
     ) -> None:
         self.plugin = penalties.DirectSI(si_lambda, eps)
@@ -121,9 +121,9 @@ class LwF(OnFlatMLP):
         self,
         setup: Setup,
         *,
-        lr: LearningRate = 0.000453,
-        alpha: Annotated[NonNegativeFloat, Tune(1e-2, 1e2, log=True)] = 0.0104,
-        temperature: Annotated[PositiveFloat, Tune(0.5, 10, log=True)] = 7.43,
+        lr: LearningRate = 0.000215,
+        alpha: Annotated[NonNegativeFloat, Tune(1e-2, 1e2, log=True)] = 0.449,
+        temperature: Annotated[PositiveFloat, Tune(0.5, 10, log=True)] = 4.84,
         **rest: Any,
     ) -> None:
         self.alpha, self.temperature = alpha, temperature
@@ -140,7 +140,7 @@ class WithMemory(OnFlatMLP):
 
 
 class Replay(WithMemory):
-    def __init__(self, setup: Setup, *, lr: LearningRate = 0.00438, **rest: Any) -> None:
+    def __init__(self, setup: Setup, *, lr: LearningRate = 0.000827, **rest: Any) -> None:
         super().__init__(setup, lr=lr, **rest)
 
     def make_strategy(self, **common: Any) -> Any:
@@ -150,7 +150,7 @@ class Replay(WithMemory):
 
 
 class BalancedReplay(WithMemory):
-    def __init__(self, setup: Setup, *, lr: LearningRate = 0.00443, **rest: Any) -> None:
+    def __init__(self, setup: Setup, *, lr: LearningRate = 0.000897, **rest: Any) -> None:
         super().__init__(setup, lr=lr, **rest)
 
     def make_strategy(self, **common: Any) -> Any:
@@ -166,9 +166,9 @@ class DER(WithMemory):
         self,
         setup: Setup,
         *,
-        lr: LearningRate = 0.00271,
-        alpha: Annotated[NonNegativeFloat, Tune(1e-4, 10, log=True)] = 0.0517,
-        beta: Annotated[NonNegativeFloat, Tune(1e-2, 10, log=True)] = 2.45,
+        lr: LearningRate = 0.00141,
+        alpha: Annotated[NonNegativeFloat, Tune(1e-4, 10, log=True)] = 0.909,
+        beta: Annotated[NonNegativeFloat, Tune(1e-2, 10, log=True)] = 0.386,
         **rest: Any,
     ) -> None:
         self.alpha, self.beta = alpha, beta
@@ -188,7 +188,7 @@ class DER(WithMemory):
 class ERACE(WithMemory):
     """Caccia et al. 2022."""
 
-    def __init__(self, setup: Setup, *, lr: LearningRate = 0.00431, **rest: Any) -> None:
+    def __init__(self, setup: Setup, *, lr: LearningRate = 0.000897, **rest: Any) -> None:
         super().__init__(setup, lr=lr, **rest)
 
     def make_strategy(self, **common: Any) -> Any:
@@ -211,8 +211,8 @@ class AGEM(WithMemory):
         self,
         setup: Setup,
         *,
-        lr: LearningRate = 0.00156,
-        sample_size: Annotated[PositiveInt, Tune(16, 500, log=True)] = 466,
+        lr: LearningRate = 0.00205,
+        sample_size: Annotated[PositiveInt, Tune(16, 500, log=True)] = 344,
         **rest: Any,
     ) -> None:
         self.sample_size = sample_size
@@ -226,7 +226,7 @@ class AGEM(WithMemory):
 class GDumb(WithMemory):
     """Prabhu et al. 2020."""
 
-    def __init__(self, setup: Setup, *, lr: LearningRate = 0.0075, **rest: Any) -> None:
+    def __init__(self, setup: Setup, *, lr: LearningRate = 0.0139, **rest: Any) -> None:
         super().__init__(setup, lr=lr, **rest)
 
     def make_strategy(self, **common: Any) -> Any:
@@ -240,7 +240,7 @@ class GDumb(WithMemory):
 
 
 class Cumulative(OnFlatMLP):
-    def __init__(self, setup: Setup, *, lr: LearningRate = 0.00431, **rest: Any) -> None:
+    def __init__(self, setup: Setup, *, lr: LearningRate = 0.000827, **rest: Any) -> None:
         super().__init__(setup, lr=lr, **rest)
 
     def make_strategy(self, **common: Any) -> Any:
@@ -263,7 +263,7 @@ class Retrained(OnFlatMLP):
 
 
 class Joint(Retrained):
-    def __init__(self, setup: Setup, *, lr: LearningRate = 0.00187, **rest: Any) -> None:
+    def __init__(self, setup: Setup, *, lr: LearningRate = 0.00438, **rest: Any) -> None:
         self.rows: Rows | None = None
         super().__init__(setup, lr=lr, **rest)
 
@@ -275,7 +275,7 @@ class Joint(Retrained):
 class JointPool(Retrained):
     """Lian et al.'s "Joint Learning": the tasks so far share a pool the size of the largest."""
 
-    def __init__(self, setup: Setup, *, lr: LearningRate = 0.014, **rest: Any) -> None:
+    def __init__(self, setup: Setup, *, lr: LearningRate = 0.00443, **rest: Any) -> None:
         self.pool = memories.TaskMemory(0)
         super().__init__(setup, lr=lr, **rest)
 

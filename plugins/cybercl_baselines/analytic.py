@@ -42,11 +42,11 @@ class Analytic:
         setup: Setup,
         *,
         width: Annotated[int, Field(ge=1, le=8192)] | None = None,
-        fan_in: Annotated[int, Field(ge=1), Tune(3, 10)] = 6,
-        slope: Annotated[float, Field(gt=0), Tune(2, 8, log=True)] = 7.65,
-        spread: Annotated[float, Field(ge=0), Tune(0.1, 0.8)] = 0.351,
-        ridge: Annotated[float, Field(ge=1e-10), Tune(1e-4, 1e-2, log=True)] = 0.0041,
-        margin: Annotated[float, Field(ge=-1, le=1), Tune(0, 0.5)] = 0.0711,
+        fan_in: Annotated[int, Field(ge=1), Tune(3, 10)] = 4,
+        slope: Annotated[float, Field(gt=0), Tune(2, 8, log=True)] = 7.74,
+        spread: Annotated[float, Field(ge=0), Tune(0.1, 0.8)] = 0.104,
+        ridge: Annotated[float, Field(ge=1e-10), Tune(1e-4, 1e-2, log=True)] = 0.000321,
+        margin: Annotated[float, Field(ge=-1, le=1), Tune(0, 0.5)] = 0.217,
     ) -> None:
         self.n_classes, self.ridge, self.margin = setup.n_classes, ridge, margin
         width = width or default_width(setup)

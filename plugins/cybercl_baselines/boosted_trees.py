@@ -23,11 +23,11 @@ class BoostedTrees:
         setup: Setup,
         *,
         memory: Annotated[int, Field(ge=0)] = MEMORY,
-        rounds: Annotated[int, Field(ge=1), Tune(20, 80)] = 50,
-        leaves: Annotated[int, Field(ge=2), Tune(4, 24, log=True)] = 12,
-        rate: Annotated[float, Field(gt=0), Tune(0.05, 0.5, log=True)] = 0.2,
-        leaf_rows: Annotated[int, Field(ge=1), Tune(2, 20, log=True)] = 5,
-        feature_share: Annotated[float, Field(gt=0, le=1), Tune(0.1, 1)] = 0.5,
+        rounds: Annotated[int, Field(ge=1), Tune(20, 80)] = 59,
+        leaves: Annotated[int, Field(ge=2), Tune(4, 24, log=True)] = 13,
+        rate: Annotated[float, Field(gt=0), Tune(0.05, 0.5, log=True)] = 0.278,
+        leaf_rows: Annotated[int, Field(ge=1), Tune(2, 20, log=True)] = 7,
+        feature_share: Annotated[float, Field(gt=0, le=1), Tune(0.1, 1)] = 0.114,
     ) -> None:
         self.setup, self.rounds, self.leaves = setup, rounds, leaves
         self.memory = Memory(setup.n_features, memory_rows(setup, memory, MEMORY, share=0.5))

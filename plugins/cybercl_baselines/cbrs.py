@@ -64,9 +64,9 @@ class Cbrs:
         *,
         memory: Annotated[int, Field(ge=1)] = MEMORY,
         width: Annotated[int, Field(ge=1)] = 100,
-        lr: Rate = 0.003,
-        steps: Steps = 3,
-        min_steps: MinSteps = 40,
+        lr: Rate = 0.00188,
+        steps: Steps = 6,
+        min_steps: MinSteps = 92,
     ) -> None:
         self.steps, self.min_steps, self.classes = steps, min_steps, np.arange(setup.n_classes)
         self.rng = np.random.default_rng(setup.seed)

@@ -22,11 +22,11 @@ class PseudoLabels(Cbrs):
         self,
         setup: Setup,
         *,
-        confidence: Annotated[float, Field(ge=0, le=1), Tune(0.6, 0.99)] = 0.9,
-        weight: Annotated[float, Field(gt=0, lt=1), Tune(0.1, 0.9)] = 0.5,
-        lr: Rate = 0.003,
-        steps: Steps = 3,
-        min_steps: MinSteps = 40,
+        confidence: Annotated[float, Field(ge=0, le=1), Tune(0.6, 0.99)] = 0.905,
+        weight: Annotated[float, Field(gt=0, lt=1), Tune(0.1, 0.9)] = 0.345,
+        lr: Rate = 0.00276,
+        steps: Steps = 4,
+        min_steps: MinSteps = 56,
         **rest: Any,
     ) -> None:
         super().__init__(setup, lr=lr, steps=steps, min_steps=min_steps, **rest)

@@ -22,9 +22,9 @@ class Trees:
         setup: Setup,
         *,
         memory: Annotated[int, Field(ge=0)] = MEMORY,
-        trees: Annotated[int, Field(ge=1), Tune(10, 60)] = 51,
-        feature_share: Annotated[float, Field(gt=0, le=1), Tune(0.05, 0.6, log=True)] = 0.585,
-        leaf_rows: Annotated[int, Field(ge=1), Tune(1, 8, log=True)] = 5,
+        trees: Annotated[int, Field(ge=1), Tune(10, 60)] = 25,
+        feature_share: Annotated[float, Field(gt=0, le=1), Tune(0.05, 0.6, log=True)] = 0.0604,
+        leaf_rows: Annotated[int, Field(ge=1), Tune(1, 8, log=True)] = 1,
     ) -> None:
         self.n_classes = setup.n_classes
         self.memory = Memory(setup.n_features, memory_rows(setup, memory, MEMORY, share=0.5))

@@ -17,9 +17,9 @@ class Isolation(Detector):
         self,
         setup: Setup,
         *,
-        trees: Annotated[int, Field(ge=1), Tune(50, 200)] = 100,
-        tree_rows: Annotated[int, Field(ge=2), Tune(32, 1024, log=True)] = 256,
-        trust: Trust = 0.5,
+        trees: Annotated[int, Field(ge=1), Tune(50, 200)] = 116,
+        tree_rows: Annotated[int, Field(ge=2), Tune(32, 1024, log=True)] = 703,
+        trust: Trust = 0.954,
         **rest: Any,
     ) -> None:
         super().__init__(setup, trust=trust, **rest)

@@ -15,8 +15,8 @@ class KnnDistance(Detector):
         self,
         setup: Setup,
         *,
-        neighbours: Annotated[int, Field(ge=1), Tune(1, 30, log=True)] = 5,
-        trust: Trust = 0.5,
+        neighbours: Annotated[int, Field(ge=1), Tune(1, 30, log=True)] = 1,
+        trust: Trust = 0.971,
         **rest: Any,
     ) -> None:
         super().__init__(setup, trust=trust, **rest)

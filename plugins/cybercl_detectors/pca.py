@@ -30,7 +30,7 @@ class Subspace:
 
 class Pca(Detector):
     def __init__(
-        self, setup: Setup, *, variance: Variance = 0.95, trust: Trust = 0.5, **rest: Any
+        self, setup: Setup, *, variance: Variance = 0.987, trust: Trust = 0.00617, **rest: Any
     ) -> None:
         super().__init__(setup, trust=trust, **rest)
         self.variance = variance

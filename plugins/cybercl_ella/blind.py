@@ -65,12 +65,12 @@ class BlindElla(BalancedElla):
         setup: Setup,
         *,
         base: Base = "logistic",
-        ridge: Ridge = 4.59e-05,
-        k: Annotated[int, Field(ge=1, le=64), Tune(4, 16)] = 11,
-        caution: Annotated[float, Field(ge=0), Tune(0.4, 1.2)] = 0.711,
-        variance_floor: Annotated[float, Field(gt=0), Tune(1e-5, 1e-1, log=True)] = 0.00871,
-        mu: Penalty = 4.22e-07,
-        lam: Penalty = 4.89e-08,
+        ridge: Ridge = 0.00637,
+        k: Annotated[int, Field(ge=1, le=64), Tune(4, 16)] = 7,
+        caution: Annotated[float, Field(ge=0), Tune(0.4, 1.2)] = 0.721,
+        variance_floor: Annotated[float, Field(gt=0), Tune(1e-5, 1e-1, log=True)] = 1.25e-05,
+        mu: Penalty = 2.05e-07,
+        lam: Penalty = 0.000191,
         dimensions: Dimensions = 128,
     ) -> None:
         super().__init__(setup, base=base, ridge=ridge, k=k, mu=mu, lam=lam, dimensions=dimensions)

@@ -29,7 +29,7 @@ class Stl:
         setup: Setup,
         *,
         base: Base = "linear",
-        ridge: Ridge = 4.09e-05,
+        ridge: Ridge = 1.58e-05,
         dimensions: Dimensions = None,
     ) -> None:
         self.base, self.ridge = base, ridge
@@ -75,10 +75,10 @@ class Ella(Stl):
         self,
         setup: Setup,
         *,
-        k: Rank = 9,
-        mu: Penalty = 3.56e-05,
-        lam: Penalty = 1.56e-05,
-        ridge: Ridge = 4.51e-05,
+        k: Rank = 8,
+        mu: Penalty = 0.00103,
+        lam: Penalty = 3.22e-08,
+        ridge: Ridge = 1.01e-05,
         dimensions: Dimensions = None,
         **rest: Any,
     ) -> None:
@@ -96,7 +96,7 @@ class Ella(Stl):
 class BalancedStl(Stl):
     balanced = True
 
-    def __init__(self, setup: Setup, *, ridge: Ridge = 0.00555, **rest: Any) -> None:
+    def __init__(self, setup: Setup, *, ridge: Ridge = 1.58e-05, **rest: Any) -> None:
         super().__init__(setup, ridge=ridge, **rest)
 
 
@@ -107,10 +107,10 @@ class BalancedElla(Ella):
         self,
         setup: Setup,
         *,
-        k: Rank = 11,
-        mu: Penalty = 0.000538,
-        lam: Penalty = 2.01e-07,
-        ridge: Ridge = 0.00129,
+        k: Rank = 8,
+        mu: Penalty = 0.00103,
+        lam: Penalty = 3.22e-08,
+        ridge: Ridge = 1.01e-05,
         **rest: Any,
     ) -> None:
         super().__init__(setup, k=k, mu=mu, lam=lam, ridge=ridge, **rest)

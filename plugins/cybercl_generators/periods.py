@@ -37,7 +37,8 @@ def periods(
     if ends[-1] == starts[-1]:
         ends[-1] = starts.dt.offset_by(length)[-1]
     kept = _thinned(source, spans, attack_share) if attack_share else {}
-    pools, tasks, none = {}, [], np.empty(0, np.int64)
+    pools: dict[str, Pool] = {}
+    tasks, none = [], np.empty(0, np.int64)
     for number, rows in enumerate(spans):
         name = starts[number].strftime(_spelling(length)) if number else "warm-up"
         members = {name: rows[source.label[rows] == 0] if attack_share else rows}

@@ -36,11 +36,11 @@ class KernelMemory:
         setup: Setup,
         *,
         memory: Annotated[int, Field(ge=1)] = 10_000,
-        decay: Annotated[float, Field(gt=0, le=50), Tune(2, 4, log=True)] = 3.0,
-        bit_decay: Annotated[float, Field(gt=0, le=50), Tune(0.5, 1.2, log=True)] = 0.8,
-        ridge: Annotated[float, Field(gt=0), Tune(0.005, 0.03, log=True)] = 0.01,
-        lean: Annotated[float, Field(ge=-1, le=1), Tune(0.05, 0.15)] = 0.1,
-        doubt: Annotated[float, Field(ge=0.05), Tune(0.35, 0.6)] = 0.5,
+        decay: Annotated[float, Field(gt=0, le=50), Tune(2, 4, log=True)] = 3.03,
+        bit_decay: Annotated[float, Field(gt=0, le=50), Tune(0.5, 1.2, log=True)] = 0.504,
+        ridge: Annotated[float, Field(gt=0), Tune(0.005, 0.03, log=True)] = 0.00999,
+        lean: Annotated[float, Field(ge=-1, le=1), Tune(0.05, 0.15)] = 0.0544,
+        doubt: Annotated[float, Field(ge=0.05), Tune(0.35, 0.6)] = 0.589,
     ) -> None:
         self.setup, self.memory = setup, memory
         self.ridge, self.lean, self.doubt = ridge, lean, doubt
