@@ -1,4 +1,5 @@
 from .api.leaderboard import leaderboard as leaderboard
+from .api.made_to_order import recipe_to_order as recipe_to_order
 from .api.predictions import load_predictions as load_predictions
 from .api.predictions import worst_mistakes as worst_mistakes
 from .api.run import run as run
@@ -55,6 +56,7 @@ from .scenarios.source import Source as Source
 from .shift.arrays import shift_between as shift_between
 from .shift.measuring import ShiftModel as ShiftModel
 from .shift.measuring import ShiftSample as ShiftSample
+from .shift.trials import Trials as Trials
 from .specs import GeneratorSpec as GeneratorSpec
 from .specs import MetricSpec as MetricSpec
 from .specs import ProtocolSpec as ProtocolSpec

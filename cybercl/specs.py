@@ -96,6 +96,9 @@ class GeneratorSpec(Spec):
     """A function ``(source, shift, tasks) -> str`` that writes a first recipe's settings."""
     curves: str | None = None
     """A function ``(source, settings, labels) -> list[ClusterCurves]``."""
+    search: str | None = None
+    """A function ``(source, forgetting, tasks, trials) -> str`` that writes the settings of a
+    scenario with so much forgetting. It measures its candidates with the ``Trials``."""
 
 
 @dataclass(frozen=True, kw_only=True)

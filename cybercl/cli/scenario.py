@@ -52,14 +52,27 @@ def new(
         str, Option(help="What changes: x (clusters), y (shares), xy, attacks, or time (a stream).")
     ] = "xy",
     tasks: Annotated[int | None, Option(help="Default: 8, or one an attack.")] = None,
+    forgetting: Annotated[
+        float | None, Option(help="Search for tasks on which fine-tuning loses so much MCC.")
+    ] = None,
+    jobs: options.Jobs = None,
     out: Annotated[Path | None, Option(help="A folder for the recipe. Default: the store.")] = None,
     replace: Replace = False,
 ) -> None:
     """Write a commented recipe that works as it is."""
+    from cybercl.api.made_to_order import recipe_to_order
+    from cybercl.errors import UserError
     from cybercl.progress import note, printable
     from cybercl.scenarios.drafting import new_recipe
 
-    path = new_recipe(name, data, shift=shift, tasks=tasks, out=out, replace=replace)
+    if forgetting is None:
+        path = new_recipe(name, data, shift=shift, tasks=tasks, out=out, replace=replace)
+    elif shift == "xy":
+        path = recipe_to_order(
+            name, data, forgetting, tasks=tasks, jobs=jobs, out=out, replace=replace
+        )
+    else:
+        raise UserError("--forgetting chooses what shifts. Leave out --shift.")
     print(printable(path.read_text(encoding="utf-8")))
     note(f"Wrote {path}\nEdit it if you like, then: cybercl run --scenario {path if out else name}")
 

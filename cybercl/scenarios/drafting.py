@@ -2,7 +2,7 @@
 
 import json
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -30,8 +30,12 @@ def new_recipe(
     tasks: int | None = None,
     out: Path | None = None,
     replace: bool = False,
+    draft: Callable[[Source, list[str]], str] | None = None,
 ) -> Path:
-    """Writes a recipe for the dataset, and returns its path."""
+    """Writes a recipe for the dataset, and returns its path.
+
+    ``draft`` writes its body in the generator's place, given the source and the dropped features.
+    """
     if tasks is not None and not 1 <= tasks <= 1000:
         raise UserError(f"tasks must be from 1 to 1,000, and is {tasks}.")
     path = Path(out or own_folder(), f"{registry.check_name('scenario', name)}.toml")
@@ -39,11 +43,11 @@ def new_recipe(
         raise UserError(f"{name} is a published scenario. Choose another name.")
     if path.exists() and not replace:
         raise UserError(f"{path} exists. Choose another name, or add --replace.")
-    generator = _generator_with("draft")
+    generator = generator_with("draft")
     with progress("Drafting"):
         dropped = identifying(_whole(data, generator), open_dataset(data))
         source = _whole(data, generator, dropped)
-        body = generator.load("draft")(source, shift, tasks)
+        body = draft(source, dropped) if draft else generator.load("draft")(source, shift, tasks)
         remarks = giveaways(source, np.arange(len(source)))
     lines = [
         "# Edit freely: the first run freezes this recipe. After a later edit, run",
@@ -70,7 +74,7 @@ def cluster_curves(
             raise UserError(f"{scenario} is made by {generator.name!r}, which does not cluster.")
         source = source_of(file, data)
     elif data:
-        generator, settings = _generator_with("curves"), {}
+        generator, settings = generator_with("curves"), {}
         source = _whole(data, generator)
     else:
         raise UserError("Name a scenario, or a dataset with --data.")
@@ -79,7 +83,7 @@ def cluster_curves(
     return data + (" (synthetic)" if open_dataset(data).synthetic else ""), curves
 
 
-def _generator_with(part: str) -> GeneratorSpec:
+def generator_with(part: str) -> GeneratorSpec:
     """Cybercl's own generators come first, so installing a plugin changes no draft."""
     able = [spec for spec in registry.specs(GeneratorSpec) if getattr(spec, part)]
     return min(able, key=lambda spec: registry.release_of(spec)[0] != registry.ENGINE)

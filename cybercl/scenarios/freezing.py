@@ -30,16 +30,24 @@ FEW_ATTACKS = 10
 
 
 def freeze(
-    name: str, recipe: Recipe, dataset: Dataset, parts: list[Part], zoom: Zoom | None = None
+    name: str,
+    recipe: Recipe,
+    dataset: Dataset,
+    parts: list[Part],
+    zoom: Zoom | None = None,
+    plan: Plan | None = None,
 ) -> Scenario:
-    """Seed 0 of the new scenario, with its lock. Give a lock's ``zoom`` to make it again."""
+    """Seed 0 of the new scenario, with its lock. Give a lock's ``zoom`` to make it again.
+
+    A ``plan`` takes the place of the generator's.
+    """
     ranking = registry.find(MetricSpec, metric_of(recipe.rank_by))
     if ranking.reads == "confusion" and recipe.classes != "types":
         raise UserError(f'rank_by = "{recipe.rank_by}" needs classes = "types" in the recipe.')
     protocol = registry.find(ProtocolSpec, recipe.protocol_name)
     resolve(protocol.load(), recipe.protocol_settings, f"the protocol {protocol.name!r}")
     source = Source(dataset, parts, recipe, zoom)
-    plan = _generated(name, recipe, source)
+    plan = _trimmed(plan) if plan else _generated(name, recipe, source)
     if recipe.hide:
         hidden = recipe.model_copy(update={"drop": [*recipe.drop, *recipe.hide]})
         source = Source(dataset, parts, hidden, zoom)

@@ -39,13 +39,17 @@ class Trials:
 
     def load(self, plan: Plan) -> Scenario:
         """Reads the rows of a plan that uses every pool which a candidate may need."""
-        self._scenario = freeze("trial", self._recipe, self._dataset, self._dataset.parts, plan=plan)
+        self._scenario = freeze(
+            "trial", self._recipe, self._dataset, self._dataset.parts, plan=plan
+        )
         share(self._workers, "trial", self._scenario)
         return self._scenario
 
     def scores(self, strategy: str, score: str, runs: Sequence[tuple[Tasks, int]]) -> Floats:
         """For each candidate and seed, one score of the strategy at its defaults."""
-        entries, failures = resolve_entries([registry.find(StrategySpec, strategy)], {}, self._workers)
+        entries, failures = resolve_entries(
+            [registry.find(StrategySpec, strategy)], {}, self._workers
+        )
         raise_failures(failures)
         info, metrics = self._scenario.info, {registry.find(MetricSpec, metric_of(score)): ""}
         protocol = registry.find(ProtocolSpec, info.protocol)
@@ -66,7 +70,9 @@ class Trials:
 
     def _answers(self, name: str, jobs: Sequence[Job]) -> list[Floats]:
         answers = dict(self._workers.run(jobs))
-        raise_failures({name: each for each in answers.values() if isinstance(each, Failure)})
+        for answer in answers.values():
+            if isinstance(answer, Failure):
+                raise_failures({name: answer})
         return [answers[index] for index in range(len(jobs))]
 
 

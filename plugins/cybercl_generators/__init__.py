@@ -12,6 +12,7 @@ def cybercl_generators() -> Iterator[cybercl.GeneratorSpec]:
         "cybercl_generators.mixtures:mixtures",
         summary="Each task has the shares of labels and clusters that the recipe lists",
         draft="cybercl_generators.drafts:draft",
+        search="cybercl_generators.made_to_order:search",
         curves="cybercl_generators.clustering:curves",
     )
     yield cybercl.GeneratorSpec(

@@ -5,7 +5,7 @@ import math
 import textwrap
 from collections.abc import Mapping
 
-from cybercl import Sample, Source, UserError
+from cybercl import BENIGN, Sample, Source, UserError
 from cybercl_generators.clustering import cluster, distinct, read_labels, two_sided
 from cybercl_generators.rotation import usable_clusters
 from cybercl_generators.stream_draft import draft_stream
@@ -28,13 +28,8 @@ def draft(source: Source, shift: str, tasks: int | None) -> str:
         raise UserError(f"Unknown kind of shift {shift!r}. Choose from: {', '.join(SHIFTS)}.")
     if shift == "time":
         return draft_stream(source, tasks)
-    found = read_labels(source, source.labels)
-    attacks = {label: found[label] for label in source.labels[1:] if two_sided(found[label])}
-    if not attacks or not two_sided(found[source.labels[0]]):
-        raise UserError(
-            f"{source.name} needs benign rows and an attack, each with two or more distinct "
-            f"vectors. `cybercl data show {source.name}` counts them."
-        )
+    attacks = two_sided_labels(source)
+    del attacks[BENIGN]
     remarks = [
         f"{_quoted(label)} is left out: it has too few distinct vectors for two sides."
         for label in source.labels[1:]
@@ -59,6 +54,18 @@ def draft(source: Source, shift: str, tasks: int | None) -> str:
         body = _rotation(clusters, wanted, remarks)
     comments = (textwrap.indent(textwrap.fill(remark, 78), "# ") + "\n" for remark in remarks)
     return "".join(comments) + body
+
+
+def two_sided_labels(source: Source) -> dict[str, Sample]:
+    """The benign rows, and those of each attack that has a training and a test side."""
+    found = read_labels(source, source.labels)
+    found = {label: sample for label, sample in found.items() if two_sided(sample)}
+    if BENIGN not in found or len(found) < 2:
+        raise UserError(
+            f"{source.name} needs benign rows and an attack, each with two or more distinct "
+            f"vectors. `cybercl data show {source.name}` counts them."
+        )
+    return found
 
 
 def _clusters(source: Source, attacks: Mapping[str, Sample], tasks: int, each: bool) -> Usable:
@@ -107,8 +114,8 @@ def _moving_clusters(usable: Usable, tasks: int) -> str:
             for label, (k, numbers) in usable.items()
             if k > 1
         }
-        text += _task(dict.fromkeys(usable, share), first=task == 0)
-        text += f"clusters = {_inline(clusters)}{'  # number = weight' if task == 0 else ''}\n"
+        text += task_table(dict.fromkeys(usable, share), first=task == 0)
+        text += f"clusters = {inline(clusters)}{'  # number = weight' if task == 0 else ''}\n"
     return text
 
 
@@ -120,21 +127,25 @@ def _moving_shares(attacks: list[str], tasks: int) -> str:
             len(attacks) if index == task % len(attacks) else 1 for index in range(len(attacks))
         ]
         shares = [round(total * weight / sum(weights), 4) for weight in weights]
-        text += _task(dict(zip(attacks, shares, strict=True)), first=task == 0)
+        text += task_table(dict(zip(attacks, shares, strict=True)), first=task == 0)
     return text
 
 
-def _task(shares: Mapping[str, float], first: bool) -> str:
+def task_table(shares: Mapping[str, float], first: bool) -> str:
     hint = "  # shares of the task's rows; the rest is benign" if first else ""
-    return f"\n[[settings.tasks]]{hint}\nattacks = {_inline(shares)}\n"
+    return f"\n[[settings.tasks]]{hint}\nattacks = {inline(shares)}\n"
 
 
 def _cluster_counts(usable: Usable) -> str:
-    lines = "".join(f"{_quoted(label)} = {k}\n" for label, (k, _) in usable.items())
+    return cluster_counts({label: k for label, (k, _) in usable.items()})
+
+
+def cluster_counts(ks: Mapping[str, int]) -> str:
+    lines = "".join(f"{_quoted(label)} = {k}\n" for label, k in ks.items())
     return f'[settings.k]  # clusters of each label, or "auto"\n{lines}'
 
 
-def _inline(table: Mapping[str, object]) -> str:
+def inline(table: Mapping[str, object]) -> str:
     return "{ " + ", ".join(f"{_quoted(key)} = {value}" for key, value in table.items()) + " }"
 
 
