@@ -15,6 +15,7 @@ from sklearn.metrics import r2_score, root_mean_squared_error
 import cybercl
 from cybercl.data.datasets import open_dataset
 from cybercl.results.boards import read_results
+from cybercl.scenarios.giveaways import identifying
 from cybercl.scenarios.recipe import Recipe
 from cybercl.scenarios.source import Source
 from cybercl.workers.opening import open_workers
@@ -26,6 +27,8 @@ UNSEEN, UNSEEN_SEEDS = 50, 2
 def surrogates(data: str) -> str:
     """Fitted as the search first fits them."""
     dataset, recipe = open_dataset(data), Recipe(generator="mixtures")
+    dropped = identifying(Source(dataset, dataset.parts, recipe), dataset)
+    recipe = recipe.model_copy(update={"drop": dropped})
     with open_workers() as workers:
         trials = cybercl.Trials(dataset, recipe, workers)
         study = Study(Source(dataset, dataset.parts, recipe), trials, TASKS)
