@@ -159,8 +159,8 @@ Our worst emulator fit is an R² of {worst["r2"]:.2f} and a kappa of {worst["kap
 ### Other readings
 
 The paper gives no scaling, learning rate, loss weight or length of training. These readings were
-listed before any was run. Each has {counted(min(seeds, READING_SEEDS), "seed")}, and runs joint on `infil-8` only.
-Accuracy is always that of flagging attacks.
+listed before any was run. Each has {counted(min(seeds, READING_SEEDS), "seed")}, and runs joint on
+`infil-8` only. Accuracy is always that of flagging attacks.
 
 {readings}
 

@@ -1,7 +1,7 @@
 """Rewrites the table in docs/shift.md of how well each measure predicts forgetting.
 
 python scripts/shift_against_forgetting.py [RESULTS]
-The maps are those in leaderboard/shift. The runs are the reference submissions, or those in RESULTS.
+The maps are those in leaderboard/shift. The runs are those in RESULTS, or the reference ones.
 """
 
 import re
