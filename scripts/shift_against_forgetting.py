@@ -41,7 +41,7 @@ def correlations(rows: list[Row], strategy: str, board: str) -> np.ndarray:
         same = row.scenario.fingerprint == maps.scenario.fingerprint
         if same and row.strategy.name == strategy and not row.strategy.changed:
             runs = [r.tally.as_matrix(from_counts(r.tally, mcc)[0]["mcc"]) for r in row.runs]
-            series = Series(row, "mcc", np.mean(runs, axis=0))
+            series = Series(row, "mcc", np.array(runs))
             shifts = [maps.maps[name] for name in MEASURES]
             found[:] = [series.correlation(shift) for shift in shifts]
             found *= [-1 if shift.similarity else 1 for shift in shifts]
