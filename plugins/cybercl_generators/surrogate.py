@@ -13,12 +13,13 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF, ConstantKernel, DotProduct, WhiteKernel
 from sklearn.linear_model import LogisticRegression
+from sklearn.neural_network import MLPClassifier
 
 from cybercl import Floats, Task
 from cybercl_generators.compositions import Composition
 
 INPUTS = ("labels", "clusters", "tasks", "nearest distance", "distance", "cover")
-MINOR = 0.25
+MINOR = 0.1
 """The weight of all inputs but the leading one. A few dozen runs are too few to learn weights."""
 ATTACK_ROWS, BENIGN_ROWS = 200, 500
 
@@ -31,7 +32,7 @@ class Parts:
     distance: Floats
     """The Wasserstein distance between two parts' rows."""
     cover: Floats
-    """How strongly a linear detector of the row's part flags the column's."""
+    """How strongly two detectors of the row's part, one of them linear, flag the column's."""
 
     def inputs(self, composition: Composition) -> list[float]:
         """In the order of ``INPUTS``."""
@@ -60,9 +61,14 @@ def cover_of(tasks: Sequence[Task]) -> Floats:
     every, cover = np.concatenate(attacks), []
     for own in attacks:
         y = np.arange(len(benign) + len(own)) >= len(benign)
+        x = np.concatenate([benign, own])
+        network = MLPClassifier(
+            learning_rate_init=0.01, batch_size=128, max_iter=12, random_state=0
+        )
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            detector = LogisticRegression(max_iter=50).fit(np.concatenate([benign, own]), y)
-        cover.append(detector.predict_proba(every)[:, 1].reshape(len(tasks), -1).mean(1))
+            detectors = LogisticRegression(max_iter=50).fit(x, y), network.fit(x, y)
+        flagged = np.mean([each.predict_proba(every)[:, 1] for each in detectors], axis=0)
+        cover.append(flagged.reshape(len(tasks), -1).mean(1))
     return np.array(cover, np.float64)
 
 
