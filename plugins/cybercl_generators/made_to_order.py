@@ -15,10 +15,10 @@ from cybercl_generators.surrogate import Parts, Surrogate, cover_of
 
 STRATEGY, SCORE, METRIC = "naive", "mcc.forgetting", "wasserstein"
 PART_ROWS, SHIFT_ROWS = 100, 200
-TASKS, FIRST_RUNS, CANDIDATES, ROUNDS, FINALISTS = 8, 24, 1000, 4, 3
+TASKS, FIRST_RUNS, CANDIDATES, VARIANTS, ROUNDS = 8, 24, 1000, 200, 6
 SEEDS = 5
 """Those of ``cybercl run``, which therefore gives the same number."""
-AIM, TOLERANCE = 0.06, 0.1
+AIM, TOLERANCE = 0.07, 0.1
 """The search stops once its miss and its standard error add up to the first. Past the second, it
 has failed."""
 
@@ -43,6 +43,18 @@ class Study:
         """Different compositions with so many tasks. Small data may have fewer than ``count``."""
         sizes = self.random.integers(fewest, most + 1, count).tolist()
         return list(dict.fromkeys(self.catalogue.draw(size, self.random) for size in sizes))
+
+    def variants(self, parent: Composition, donors: Sequence[Composition]) -> list[Composition]:
+        """The parent with up to three of its earlier tasks replaced by those of the donors."""
+        others = {task for each in donors for task in each if len(task) == len(parent[0])}
+        spare, found = sorted(others - set(parent)), []
+        for _ in range(VARIANTS):
+            tasks = list(parent)
+            places = self.random.permutation(len(parent) - 1)[: self.random.integers(1, 4)]
+            for place, choice in zip(places, self.random.permutation(len(spare)), strict=False):
+                tasks[place] = spare[choice]
+            found.append(tuple(tasks))
+        return list(dict.fromkeys(found))
 
     def run(self, compositions: Sequence[Composition], seeds: int) -> None:
         wanted = [
@@ -85,8 +97,8 @@ def search(source: Source, forgetting: float, tasks: int | None, trials: Trials)
     best = _nearest(study, candidates, forgetting)
     if abs(study.mean(best) - forgetting) > TOLERANCE:
         expected, _ = study.forgetting_surrogate().predict(candidates)
-        study.run([candidates[expected.argmin()], candidates[expected.argmax()]], 2)
-        means = [study.mean(each) for each, runs in study.runs.items() if len(runs) > 1]
+        study.run([candidates[expected.argmin()], candidates[expected.argmax()]], 1)
+        means = [study.mean(each) for each in study.runs if len(each) == tasks]
         raise UserError(
             f"On {source.name}, {tasks} tasks allow a forgetting from about {min(means):.2f} to "
             f"{max(means):.2f}, and the nearest to {forgetting:g} that was found is "
@@ -104,26 +116,30 @@ def search(source: Source, forgetting: float, tasks: int | None, trials: Trials)
 
 
 def _nearest(study: Study, candidates: Sequence[Composition], forgetting: float) -> Composition:
-    """Each round tries the surrogate's few best guesses, and gives the nearest one all seeds."""
+    """Each round runs the surrogate's best guesses, and the best variants of the nearest so far."""
 
-    def miss(composition: Composition) -> float:
-        return abs(study.mean(composition) - forgetting) + study.error(composition)
+    def gap(composition: Composition) -> float:
+        return abs(study.mean(composition) - forgetting)
 
-    waiting, tried, confirmed = list(candidates), [], []
+    def nearest() -> Composition:
+        return min((each for each in study.runs if len(each) == len(candidates[0])), key=gap)
+
+    def untried(choices: Sequence[Composition], expected: Floats, count: int) -> list[Composition]:
+        ranked = [choices[i] for i in np.argsort(abs(expected - forgetting))]
+        return [each for each in ranked if each not in study.runs][:count]
+
+    study.run(candidates[:1], 1)
     for _ in range(ROUNDS):
-        if waiting:
-            expected, _ = study.forgetting_surrogate().predict(waiting)
-            finalists = [waiting[i] for i in np.argsort(abs(expected - forgetting))[:FINALISTS]]
-            waiting = [each for each in waiting if each not in finalists]
-            study.run(finalists, 2)
-            tried += finalists
-        if not tried:
-            break
-        confirmed.append(min(tried, key=miss))
-        tried.remove(confirmed[-1])
-        study.run(confirmed, SEEDS)
-        if miss(confirmed[-1]) <= AIM:
-            break
-    return min(
-        confirmed, key=lambda each: (abs(study.mean(each) - forgetting) > TOLERANCE, miss(each))
-    )
+        surrogate, parent = study.forgetting_surrogate(), nearest()
+        variants = study.variants(parent, candidates)
+        expected = surrogate.predict([parent, *variants])[0]
+        # A variant shares most of the surrogate's error on its parent, which is known.
+        expected += study.mean(parent) - expected[0]
+        guesses = untried(candidates, surrogate.predict(candidates)[0], 2)
+        study.run([*guesses, *untried(variants, expected[1:], 4)], 1)
+        if gap(best := nearest()) <= AIM:
+            study.run([best], SEEDS)
+            if gap(best) + study.error(best) <= AIM:
+                return best
+    study.run([nearest()], SEEDS)
+    return min((each for each, runs in study.runs.items() if len(runs) == SEEDS), key=gap)

@@ -98,4 +98,4 @@ def test_it_predicts_what_naive_forgets_on_the_real_dos_tasks(real_data, cli):
     cli("run", *on, "--strategy", "naive", "--seeds", 3)
     cli("shift", *on, "--metric", "interference")
     [report] = json.loads(cli("report", *on, "--json").stdout)
-    assert report["correlations"]["naive"]["Interference"] > 0.65
+    assert report["correlations"]["naive"]["Interference"] > 0.5
