@@ -39,10 +39,12 @@ def health(board: Board) -> dict[str, str]:
 
 
 def verdict(board: Board) -> str:
-    """A rule cannot fire without its figure, so a board that lacks one is not called sound."""
+    """A rule cannot fire without its figure, so a board that lacks one is not cleared."""
     if board.health.flags:
         return ", ".join(board.health.flags).capitalize()
-    return "Sound by every rule" if len(health(board)) == 4 else "Not fully measured"
+    return (
+        "Not saturated, no shortcut, not noisy" if len(health(board)) == 4 else "Not fully measured"
+    )
 
 
 def cautions(board: Board) -> list[str]:

@@ -136,7 +136,7 @@ def _by_attack(study: Study, board: Board) -> Iterator[Figure]:
     values = np.array([*shares.values(), [_mean(row, FALSE_ALARMS) for row in rows]])
     labels = _labels(study, board)
     when = "over the periods that have it" if board.scenario.in_time else "after the last task"
-    some = f" Of {len(names)} types, these are the hardest." if len(names) > ATTACKS else ""
+    some = f" Of {len(names)} types scored, these are the hardest." if len(names) > ATTACKS else ""
     caption = (
         f"{board.title}: the percentage of each attack type that is flagged {when}, hardest "
         f"first, and that of benign rows.{some}"

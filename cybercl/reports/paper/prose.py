@@ -39,7 +39,9 @@ def setup(study: Study, about: Mapping[Board, Background], references: Reference
         cited = references.cite(card.bibtex) if card else ""
         sentences = [f"{text}." for text in [about[board].summary] if text]
         sentences += [f"{wording.length(scenario)}.", wording.rules(scenario)]
-        sentences += findings.cautions(board)
+        sentences += [text for text in findings.cautions(board) if text not in scenario.giveaways]
+        if scenario.giveaways:
+            sentences.append("One or two features suffice to tell some attacks from benign rows.")
         paragraphs.append(rf"\emph{{{escape(board.title)}}}{cited}. {escape(' '.join(sentences))}")
     return "\n\n".join(paragraphs) + "\n"
 

@@ -123,15 +123,17 @@ def _usual_rivals(
     for each in (subject, *field):
         one_each.setdefault((each.first.strategy.package, each.first.strategy.name), each)
     rivals = sorted(list(one_each.values())[1:], key=_weakness)
-    shown = rivals[:BEST_RIVALS]
+    trivial = [each for each in rivals if _is_trivial(each.first)]
+    shown = [each for each in rivals if each not in trivial][:BEST_RIVALS] + trivial
     for board in boards:
         by_row = {each.rows.get(board): each for each in rivals}
         shown += [by_row[row] for row in board.rows if row.rank and row in by_row][:1]
-    for each in rivals:
-        if each.first.strategy.baseline or (each.first.spec and each.first.spec.trivial):
-            shown.append(each)
     shown += [each for each in rivals if each.first.section == "keeps-all"][:1]
     return list(dict.fromkeys(shown))
+
+
+def _is_trivial(row: Row) -> bool:
+    return row.strategy.baseline or bool(row.spec and row.spec.trivial)
 
 
 def _named(field: Sequence[Contender], names: Sequence[str]) -> list[Contender]:

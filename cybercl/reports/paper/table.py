@@ -87,7 +87,11 @@ def _caption(study: Study) -> str:
     parts = [f"Means and 95% t intervals over {over}." if seeds[-1] > 1 else "One seed."]
     if suite := study.suite:
         count = len(study.boards)
-        some = "The" if count == len(suite.boards) else f"{count} of {len(suite.boards)} in the"
+        some = (
+            "The"
+            if count == len(suite.boards)
+            else f"{count} of the {len(suite.boards)} boards of the"
+        )
         parts.insert(0, f"{some} {suite.name} suite.")
     if any(board.scenario.synthetic for board in study.boards):
         parts.insert(0, "Synthetic data: these are not results on real traffic.")
