@@ -25,7 +25,7 @@ from cybercl.workers.opening import open_workers
 from cybercl_generators.clustering import curves
 
 OURS = READINGS[0]
-READING_SEEDS = 2
+READING_SEEDS = 1
 STRATEGIES = ["naive", "ewc", "lwf", "joint", "joint-pool"]
 TABLE_1 = {
     "Bot": 4,
@@ -117,8 +117,8 @@ def by_reading(findings: list[dict[str, Finding]]) -> str:
     return (
         f"Of the {never + other} findings that do not hold at our defaults, {other} hold under "
         f"another reading and {never} under none. Another {ours} hold at our defaults and fail "
-        "under some reading. The figures are those of the rule above, in bold where it is met.\n\n"
-        + table(["finding", *(reading.name for reading in READINGS)], rows)
+        "under some reading. The figures are those of the rule above, in bold where it is met before "
+        "rounding.\n\n" + table(["finding", *(reading.name for reading in READINGS)], rows)
     )
 
 
@@ -165,6 +165,16 @@ listed before any was run. Each has {counted(min(seeds, READING_SEEDS), "seed")}
 {readings}
 
 {by_reading(findings)}
+
+Why the lasting ones fail, as far as these runs show:
+
+- The cosines depend on no reading. The paper's section 3.2 has them higher on `all-20`, and its
+  section 3.3 higher among similar attacks. Only one can hold, and here it is the second.
+- A cross entropy's level rises with the emulator's training, so a threshold of 6 does not carry
+  over. `all-20` stays above `infil-8`, as its emulators mostly meet a label that they never saw.
+- Joint's accuracy on `infil-8` hardly moves with the reading, which points to the rows themselves.
+- No reading explains those on lwf, on ewc's first task, or on joint's recovery. The paper's
+  network and the whole dataset were not tried.
 """
 
 

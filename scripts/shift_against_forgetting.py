@@ -56,7 +56,7 @@ def lines(rows: list[Row]) -> list[list[object]]:
         shown["mean of the four"] = np.nan_to_num([*development.values()]).mean(0)
         shown |= {f"`{each}` (held out)": correlations(rows, strategy, each) for each in HELD_OUT}
         for board, values in shown.items():
-            cells = ["-" if np.isnan(each) else f"{each:.2f}".replace("-", "−") for each in values]
+            cells = ["-" if np.isnan(each) else f"{each:z.2f}".replace("-", "−") for each in values]
             found.append([f"`{strategy}`", board, *cells])
     return found
 
