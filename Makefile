@@ -14,31 +14,36 @@ test: .venv/installed-dev
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist worksteal
 
 perf: .venv/installed-dev
-	set -e; for area in training commands shift ella data; do $(BIN)/python perf/$$area.py; done
+	set -e; for area in training streams commands shift ella data; do $(BIN)/python perf/$$area.py; done
 
-# These take DATA, a folder of real flows, and keep a store and results of their own in WORK.
+# These keep a store and results of their own in WORK, and resume. They download the data, or take
+# it from DATA, a folder that may also hold the Infiltration rows and the landmine data.
 WORK ?= build/reference
-BOARDS := all-20 all-20-drift all-20-few all-20-rare all-20-types botnet-2 botnet-timeline \
-	dos-10 dos-mix-10 infil-8
+FROM := $(if $(DATA),--from "$(DATA)")
+INFILTRATION := $(wildcard $(DATA)/cic-ids2018-infiltration/*)
+BOARDS := networks-4 android-families networks-4-labels week-labels android-50 week-unlabelled \
+	all-20 all-20-drift all-20-few all-20-hard all-20-labels all-20-rare all-20-types \
+	all-20-unlabelled botnet-2 botnet-timeline dos-10 dos-mix-10 $(if $(INFILTRATION),infil-8)
+RESULTS := --out $(WORK)/results
 real-data reference reproduction: export CYBERCL_HOME = $(WORK)/home
 
 real-data: .venv/installed
-	$(if $(DATA),,$(error Give DATA=FOLDER, as CONTRIBUTING.md describes))
-	$(BIN)/cybercl data fetch cic-ids2018-sample --from "$(DATA)"
-	$(BIN)/cybercl data fetch ctu-13 --for botnet-2 --from "$(DATA)"
-	$(BIN)/cybercl data import cic-ids2018-infiltration "$(DATA)"/cic-ids2018-infiltration/* --replace
+	$(BIN)/cybercl data fetch cic-ids2018-sample android-apigraph netflow-v2-sample cic-ids2017-sample $(FROM)
+	$(BIN)/cybercl data fetch ctu-13 --for botnet-2 $(FROM)
+	$(if $(INFILTRATION),$(BIN)/cybercl data import cic-ids2018-infiltration $(INFILTRATION) --replace)
 
 reference: real-data
-	$(BIN)/cybercl run --out $(WORK)/results
-	$(BIN)/cybercl submit --author "The cybercl contributors" --out $(WORK)/results
-	$(BIN)/cybercl verify leaderboard/submissions --record
-	set -e; for name in $(BOARDS); do $(BIN)/cybercl shift --scenario $$name --out $(WORK)/results; done
-	mkdir -p leaderboard/shift
+	set -e; for name in $(BOARDS); do $(BIN)/cybercl run --scenario $$name $(RESULTS); done
+	$(BIN)/cybercl run --scenario android-25,android-100 --strategy kernel-memory,linear-svm,lookup,nearest $(RESULTS)
+	$(BIN)/cybercl submit --author "The cybercl contributors" $(RESULTS)
+	$(BIN)/cybercl verify $(foreach name,$(BOARDS) android-25 android-100,leaderboard/submissions/$(name).*) \
+		--record --runs $(WORK)/results
+	set -e; for name in $(BOARDS); do $(BIN)/cybercl shift --scenario $$name $(RESULTS); done
 	cp $(WORK)/results/shift/*.json leaderboard/shift/
 	$(BIN)/cybercl leaderboard leaderboard --readme
 
 reproduction: real-data
-	$(BIN)/python scripts/reproduce.py $(WORK)/results "$(DATA)/landmine/landminedata.mat"
+	$(BIN)/python scripts/reproduce.py $(WORK)/reproduction "$(DATA)/landmine/landminedata.mat"
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

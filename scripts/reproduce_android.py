@@ -11,9 +11,9 @@ PUBLISHED = {
 }
 NEVER_UPDATED = 68.90
 OURS = {
-    "our MLP, least confident first": ("cumulative", {"epochs": 1}, 2),
-    "`linear-svm`": ("linear-svm", {}, 5),
-    "`kernel-memory`": ("kernel-memory", {}, 5),
+    "our MLP, least confident first": ("cumulative", {"epochs": 1}, 2, BUDGETS[1:]),
+    "`linear-svm`": ("linear-svm", {}, 5, BUDGETS),
+    "`kernel-memory`": ("kernel-memory", {}, 5, BUDGETS[:3]),
 }
 
 
@@ -24,8 +24,8 @@ def f1(out: Path, strategy: str, settings: dict, seeds: int, budget: int) -> flo
 
 def section(out: Path) -> str:
     rows = dict(PUBLISHED)
-    for title, entry in OURS.items():
-        rows[title] = [f1(out, *entry, budget) for budget in BUDGETS]
+    for title, (*entry, budgets) in OURS.items():
+        rows[title] = [f1(out, *entry, budget) if budget in budgets else None for budget in BUDGETS]
     frozen = f1(out, "linear-svm", {"calibrated": True, "update": False}, 5, 50)
     lines = [f"| labels a month | {' | '.join(map(str, BUDGETS))} |", "|---" + "|--:" * 5 + "|"]
     for title, scores in rows.items():

@@ -7,8 +7,9 @@ import pytest
 
 import cybercl
 from cybercl import registry
-from cybercl.parameters import resolve
+from cybercl.parameters import keywords, resolve
 from cybercl.running.parameter_file import ParameterFile
+from cybercl.scenarios.suites import suites
 
 ROOT = Path(__file__).parents[1]
 BOARD = ROOT / "leaderboard"
@@ -34,11 +35,29 @@ def test_some_submissions_run_again(cli):
     assert [each["verdict"] in ("exact", "consistent") for each in verdicts] == [True] * 4
 
 
-def test_the_built_in_defaults_are_the_tuned_ones():
-    tuned = ParameterFile.read(BOARD / "tuned.json").strategies
-    specs = [spec for spec in registry.specs(cybercl.StrategySpec) if not spec.baseline]
+def test_the_built_in_defaults_are_the_tuned_ones_and_no_held_out_row_was_tuned_on():
+    searches = [ParameterFile.read(path) for path in BOARD.glob("tuned*.json")]
+    tuned = {name: found for search in searches for name, found in search.strategies.items()}
     assert len({found.trials for found in tuned.values()}) == 1
-    for spec in (spec for spec in specs if registry.release_of(spec)[0] == "cybercl"):
-        defaults = resolve(spec.load(), {}, spec.name)
-        assert tuned[spec.name].parameters.items() <= defaults.items(), spec.name
-        assert spec.tuning_trials == tuned[spec.name].trials
+    for spec in registry.specs(cybercl.StrategySpec):
+        if spec.name in ("constant", "lookup", "nearest", "linear-svm"):
+            assert "Tune(" not in repr(keywords(spec.load())) and not spec.tuning_trials
+        elif registry.release_of(spec)[0] == "cybercl":
+            defaults = resolve(spec.load(), {}, spec.name)
+            assert tuned[spec.name].parameters.items() <= defaults.items(), spec.name
+            assert spec.tuning_trials == tuned[spec.name].trials
+    boards = {title.split()[0] for search in searches for title in search.scenarios}
+    held_out = {name for suite in suites().values() if suite.held_out for name in suite.boards}
+    assert boards & held_out == {"android-50"}  # It has tuning months that are never scored.
+
+
+def test_every_published_board_has_the_trivial_baselines():
+    for folder in BOARD.glob("submissions/*"):
+        assert {"constant", "lookup", "nearest"} <= {path.stem for path in folder.iterdir()}, folder
+
+
+@pytest.mark.usefixtures("real_store")
+def test_the_never_updated_svm_is_within_a_point_of_chen_ding_and_wagners():
+    settings = {"calibrated": True, "update": False}
+    table = cybercl.run("linear-svm", "android-50", set=settings, seeds=1).set_index("strategy")
+    assert table.loc["linear-svm", "f1"] == pytest.approx(0.6890, abs=0.01)

@@ -69,7 +69,8 @@ def _candidate(lines: Sequence[str], separator: str) -> Header | None:
         # A header that is a name or two short is still the header, and its rows are then refused.
         wide_enough = reach[number] >= usual or (reach[number] > 0.7 * usual and usual > 4)
         if wide_enough and 2 * sum(map(bool, row)) > usual:
-            return Header(row + [""] * (width - len(row)) * (usual <= len(row)), separator, number)
+            unnamed = width - len(row) if usual <= len(row) else 0
+            return Header(row + [""] * unnamed, separator, number)
     return None
 
 
