@@ -117,8 +117,8 @@ def by_reading(findings: list[dict[str, Finding]]) -> str:
     return (
         f"Of the {never + other} findings that do not hold at our defaults, {other} hold under "
         f"another reading and {never} under none. Another {ours} hold at our defaults and fail "
-        "under some reading. The figures are those of the rule above, in bold where it is met before "
-        "rounding.\n\n" + table(["finding", *(reading.name for reading in READINGS)], rows)
+        "under some reading. The figures are those of the rule above, in bold where it is met "
+        "before rounding.\n\n" + table(["finding", *(reading.name for reading in READINGS)], rows)
     )
 
 

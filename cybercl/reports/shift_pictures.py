@@ -16,7 +16,6 @@ from cybercl.shift.record import DriftCurve, ShiftMap, ShiftMaps
 
 NUMBERED_UP_TO = 30
 """With more tasks, cells shrink and show their colour alone."""
-NAME_LENGTH = 34
 
 
 def draw(maps: ShiftMaps, name: str, endings: Sequence[str]) -> dict[str, bytes]:
@@ -38,7 +37,7 @@ def draw(maps: ShiftMaps, name: str, endings: Sequence[str]) -> dict[str, bytes]
 
 
 def _lines(maps: ShiftMaps, curve: DriftCurve) -> Figure:
-    moved = ", ".join(_short(each.name) for each in maps.moved[:5])
+    moved = ", ".join(words.short(each.name) for each in maps.moved[:5])
     notes = f"{words.sample(maps)} {moved and f'Moved most from the warm-up: {moved}.'}"
     figure, bottom = _captioned(maps, curve.title, notes, 9, 4.4)
     height = figure.get_figheight()
@@ -49,7 +48,7 @@ def _lines(maps: ShiftMaps, curve: DriftCurve) -> Figure:
     ):
         axes.plot(np.array(values, float), label=label, color=colour, ls=dashes, marker=".", ms=4)
     ticks = range(0, len(maps.tasks), 1 + len(maps.tasks) // 16)
-    names = [_short(maps.scenario.tasks[i], 20) for i in ticks]
+    names = [words.short(maps.scenario.tasks[i], 20) for i in ticks]
     axes.set_xticks(ticks, names, rotation=45, ha="right", rotation_mode="anchor", size=8)
     axes.set_ylabel("higher is closer" if curve.similarity else "lower is closer")
     axes.spines[["top", "right"]].set_visible(False)
@@ -117,12 +116,7 @@ def _heat_map(maps: ShiftMaps, shift: ShiftMap) -> Figure:
 
 
 def _label(index: int, name: str, poor: bool) -> str:
-    return f"{index + 1:\u2007>2}  {_short(name)}{' *' if poor else ''}"
-
-
-def _short(name: str, length: int = NAME_LENGTH) -> str:
-    name = printable(name).replace("\n", " ")
-    return name if len(name) <= length else f"{name[: length - 9]}…{name[-8:]}"
+    return f"{index + 1:\u2007>2}  {words.short(name)}{' *' if poor else ''}"
 
 
 def _write_numbers(

@@ -43,7 +43,9 @@ def _print_drift(maps: ShiftMaps) -> None:
     for i, (name, task) in enumerate(zip(maps.scenario.tasks, maps.tasks, strict=True)):
         pairs = [(each.from_warm_up[i], each.from_previous[i]) for each in maps.drift.values()]
         cells = ["/".join(words.cell(value, 2) for value in pair) for pair in pairs]
-        rows.append([i, name, *cells, task.moved[0] if task.moved else ""])
+        rows.append(
+            [i, words.short(name, 20), *cells, words.short(task.moved[0], 20) if task.moved else ""]
+        )
     floors = [words.cell(words.mean(each.noise_floor), 2) for each in maps.drift.values()]
     print_table(
         f"Drift from the warm-up/from the period before: {maps.title}",

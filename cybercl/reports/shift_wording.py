@@ -3,6 +3,7 @@
 from statistics import fmean
 
 from cybercl.contracts import BENIGN
+from cybercl.progress import printable
 from cybercl.reports.wording import NOTHING, number
 from cybercl.shift.record import POOR_FIT, DriftCurve, ShiftMap, ShiftMaps
 
@@ -58,6 +59,13 @@ def lines_of(curve: DriftCurve) -> dict[str, list[float | None]]:
         "from the period before": curve.from_previous,
         "noise floor": curve.noise_floor,
     }
+
+
+def short(name: str, length: int = 34) -> str:
+    name = printable(name).replace("\n", " ")
+    return (
+        name if len(name) <= length else f"{name[: length // 3]}…{name[-(length * 2 // 3) + 1 :]}"
+    )
 
 
 def first_number(maps: ShiftMaps) -> int:
