@@ -3,6 +3,7 @@
 import sys
 from pathlib import Path
 
+import reproduce_android
 import reproduce_ella
 import reproduce_shift
 
@@ -19,6 +20,12 @@ $ make reproduction DATA=FOLDER
 
 if __name__ == "__main__":
     landmine = next((path for path in map(Path, sys.argv[2:]) if path.is_file()), None)
-    sections = [HEAD, reproduce_shift.section(Path(sys.argv[1])), reproduce_ella.section(landmine)]
+    out = Path(sys.argv[1])
+    sections = [
+        HEAD,
+        reproduce_android.section(out),
+        reproduce_shift.section(out),
+        reproduce_ella.section(landmine),
+    ]
     page = Path(__file__).parents[1] / "docs" / "reproduction.md"
     page.write_text("\n".join(sections), encoding="utf-8")

@@ -71,3 +71,15 @@ def test_the_commands_use_the_stored_files(cli):
     assert cli("verify", "leaderboard/submissions").stdout.startswith("exact")
     table = cybercl.run("stump", "two", params="params.json").set_index("strategy")
     assert table.loc["stump", "tuning_trials"] == 2
+
+
+def test_a_stream_with_its_result_and_predictions_opens_in_format_2(tmp_path):
+    shutil.copytree(Path(__file__).with_name("formats") / "2", tmp_path, dirs_exist_ok=True)
+    assert cybercl.load_scenario("flow").info.fingerprint.startswith("704ac196ca9e")
+    [path] = Path().glob("results/runs/flow.*/*/seed-0.json")
+    stored = json.loads(path.read_text())
+    del stored["checksum"]
+    assert Result.read(path).model_dump(mode="json", exclude_unset=True) == stored
+    assert (stored["tally"]["learnt"], stored["scores"]["labels_used"]) == ([0, 0, 1], 10)
+    predictions = cybercl.load_predictions("constant", "flow")
+    assert (len(predictions), predictions["label"].sum()) == (270, 90)

@@ -63,7 +63,8 @@ def worst_mistakes(
         worst.append(each.drop_duplicates("vector").drop(columns="vector").head(rows))
     table = pandas.concat(worst, ignore_index=True)
     raw = store.raw(np.searchsorted(store.rows, table["source_row"]))
-    return table.join(pandas.DataFrame(raw, columns=lock.features), rsuffix=" (feature)")
+    names = [f"{name} (feature)" if name in table else name for name in lock.features]
+    return pandas.concat([table, pandas.DataFrame(raw, columns=names)], axis=1)
 
 
 def _read(

@@ -8,6 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 
+import cybercl
 from cybercl.authoring import origin
 
 
@@ -24,7 +25,7 @@ def test_the_new_package_installs_and_passes_its_own_tests(cli, tmp_path, flags)
         capture_output=True,
         text=True,
     )
-    assert "9 passed" in tests.stdout, tests.stdout
+    assert f"{len(cybercl.CHECKS) + 1} passed" in tests.stdout, tests.stdout
 
 
 def test_the_new_package_asks_no_index_for_cybercl(cli):

@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -88,7 +90,16 @@ def test_even_shares_waste_nothing_and_favour_nobody(sizes, total):
     assert (shares[shares < sizes] >= shares.max() - 1).all()
 
 
-@pytest.mark.parametrize("method", [Trees, Analytic, BoostedTrees, Nearest])
+@pytest.mark.parametrize(
+    "method",
+    [
+        Trees,
+        # The defaults are tuned for dozens of columns, and these tasks have five.
+        partial(Analytic, fan_in=6, slope=7.65, spread=0.351, ridge=0.0041, margin=0.0711),
+        partial(BoostedTrees, rounds=50, leaves=12, rate=0.2, leaf_rows=5, feature_share=0.5),
+        Nearest,
+    ],
+)
 def test_classes_that_arrive_over_time_are_named(method):
     labels = [3, 1, 4]
     learner = taught(method, [task(i, label=label) for i, label in enumerate(labels)], classes=5)

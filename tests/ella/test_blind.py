@@ -44,7 +44,7 @@ def test_routing_succeeds_where_the_maximum_over_task_models_fails():
 
 
 def test_with_one_task_it_is_b_ella():
-    settings = {"base": "linear", "ridge": 0.01, "k": 2}
+    settings = {"base": "linear", "ridge": 0.01, "k": 2, "mu": 1e-6, "lam": 1e-7}
     blind, told = BlindElla(Setup(3, 2, 0), **settings), BalancedElla(Setup(3, 2, 0), **settings)
     blind.learn(task(0))
     told.learn(task(0))

@@ -52,8 +52,8 @@ def test_from_nothing_to_the_site(tmp_path, edit):
     assert maintainer("verify", path, "--install", "--record").startswith("exact")
     assert "cybercl-near" not in python("-m", "pip", "list").replace("_", "-")
     maintainer("leaderboard", "leaderboard", "--out", "site")
-    [page] = Path("site", "pages").glob("*.near.*.html")
-    assert "✓ exact" in page.read_text() and "A. Author" in page.read_text()
+    [page] = Path("site", "pages").glob("infil-8.*.near.*.html")
+    assert "✓ verified" in page.read_text() and "A. Author" in page.read_text()
 
     honest = path.read_text()
     edit(path, "runs", "scores", "mcc", 0, to=0.99)

@@ -124,7 +124,9 @@ def test_orders_get_a_board_of_their_own(cli):
 def test_naive_forgets_and_joint_does_not(data, request):
     if data != "cic-demo":
         request.getfixturevalue("real_store")
-    mcc = cybercl.run("naive,joint", "all-20", data=data, seeds=1).set_index("strategy")["mcc"]
+    # At one rate, since naive's own default forgets less by learning less.
+    table = cybercl.run("naive,joint", "all-20", data=data, seeds=1, set={"lr": 0.002})
+    mcc = table.set_index("strategy")["mcc"]
     assert mcc["joint"] > 0.9
     assert mcc["joint"] - mcc["naive"] >= 0.5
 
