@@ -148,6 +148,8 @@ def number(value: float | None, digits: int = 3) -> str:
 
 
 def mean(score: Interval | None) -> str:
+    if score and score.mean > 1 and score.mean == round(score.mean):  # A count, such as of labels.
+        return number(score.mean, 0)
     return number(score.mean if score else None)
 
 
