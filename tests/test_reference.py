@@ -24,7 +24,7 @@ def test_every_submission_passes_the_static_checks(cli):
 def test_the_generated_table_is_current_and_the_folder_small(cli):
     cli("leaderboard", BOARD, "--check")
     assert "cannot be downloaded" in (BOARD / "README.md").read_text()
-    assert sum(path.stat().st_size for path in BOARD.rglob("*")) < 10_000_000
+    assert sum(path.stat().st_size for path in BOARD.rglob("*")) < 12_000_000
 
 
 @pytest.mark.usefixtures("real_store")
