@@ -42,6 +42,7 @@ never updated, has {NEVER_UPDATED:.2f}, and ours has {frozen:.2f}.
 {table}
 
 Our MLP is `cumulative` with one pass over all labels each month, at two seeds. The rest have five.
-Their learner is also told each labelled app's family. The idea of
+Ours all choose among distinct rows, and our MLP beats theirs too, so not all of the gap is the
+method's. Their learner is also told each labelled app's family. The idea of
 [`kernel-memory`](kernel-memory.md) was first tried on these months, and its settings were not.
 """
