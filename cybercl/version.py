@@ -1,7 +1,7 @@
 from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 
-VERSION = "0.1.0"
+VERSION = "0.2.0"
 
 LIBRARIES = ("numpy", "scipy", "scikit-learn", "torch", "avalanche-lib")
 
