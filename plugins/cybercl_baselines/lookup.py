@@ -8,7 +8,7 @@ from pydantic import Field
 
 from cybercl import Features, Floats, Integers, Probabilities, Setup, Task
 from cybercl_baselines.memory import OVERHEAD, Memory, memory_bytes, memory_rows
-from cybercl_baselines.rows import distinct
+from cybercl_baselines.rows import first_copies
 
 MEMORY = 1000
 CELLS = 4000
@@ -41,7 +41,7 @@ class Lookup:
 
     def learn(self, task: Task) -> None:
         earlier = self.memory.x, self.memory.y
-        rows = distinct(task.x, task.y)
+        rows = first_copies(task.x, task.y)
         self.memory.add(task.x[rows], task.y[rows])
         self.memory.trim()
         order = self.rng.permutation(len(self.memory.y))
@@ -99,11 +99,17 @@ def table_scores(cells: Integers, y: Integers) -> Floats:
     benign. So no row vouches for itself, and a column that numbers the rows scores no better
     than chance.
     """
-    bits = len(y).bit_length()
-    ordered = np.sort((cells << bits) | np.arange(len(y)), axis=1)
-    cell, labels = ordered >> bits, y.take(ordered & ((1 << bits) - 1))
+    # One sort orders the rows by cell and then by position, and carries their labels along.
+    label_bits = int(y.max()).bit_length()
+    row_bits = len(y).bit_length() + label_bits
+    kind = np.min_scalar_type((int(cells.max()) + 1) << row_bits)
+    rows = ((np.arange(len(y)) << label_bits) | y).astype(kind)
+    ordered = np.sort((cells.astype(kind) << row_bits) | rows, axis=1)
+    cell, labels = ordered >> row_bits, ordered & ((1 << label_bits) - 1)
     answers = np.zeros_like(labels)
     answers[:, 1:] = labels[:, :-1] * (cell[:, 1:] == cell[:, :-1])
-    sizes = np.bincount(y)
-    weights = 1 / (np.maximum(sizes, 1) * np.count_nonzero(sizes))
-    return np.asarray(np.vecdot(weights.take(labels), answers == labels))
+    right = answers == labels
+    classes, sizes = np.unique_counts(y)
+    hits = [(right & (labels == label)).sum(axis=1, dtype=kind) for label in classes.tolist()]
+    # Tables that are equally good must tie, or the processor's rounding would choose among them.
+    return np.asarray((np.transpose(hits) / sizes).mean(axis=1).round(12))

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from cybercl import Features, Probabilities, Setup, Task
 from cybercl_baselines.memory import Memory, memory_rows
-from cybercl_baselines.rows import distinct, is_sparse, to_sparse
+from cybercl_baselines.rows import cheapest, first_copies
 
 MEMORY = 1500
 CHUNK = 256
@@ -22,14 +22,14 @@ class Nearest:
         self.memory = Memory(setup.n_features, memory_rows(setup, memory, MEMORY, share=1))
 
     def learn(self, task: Task) -> None:
-        rows = distinct(task.x, task.y)
+        rows = first_copies(task.x, task.y)
         self.memory.add(task.x[rows], task.y[rows])
         self.memory.trim()
 
     def predict(self, x: Features, task: int | None) -> Probabilities:
         kept = np.ascontiguousarray(self.memory.x.T, dtype=np.float64)
         half_lengths = np.square(kept).sum(axis=0) / 2
-        rows = to_sparse(x) if is_sparse(x) else x
+        rows = cheapest(x)
         closest = np.empty(len(x), dtype=np.intp)
         for start in range(0, len(x), CHUNK):
             part = slice(start, start + CHUNK)

@@ -13,7 +13,7 @@ SPARSE_BELOW = 0.1
 
 def is_sparse(x: Features) -> bool:
     sample = x[:256]
-    return bool(np.count_nonzero(sample) < SPARSE_BELOW * sample.size)
+    return bool(np.count_nonzero(sample != 0) < SPARSE_BELOW * sample.size)
 
 
 def to_sparse(x: Features) -> Any:
@@ -25,7 +25,12 @@ def to_sparse(x: Features) -> Any:
     return sparse.csr_array((x.take(places), columns, starts), shape=x.shape)
 
 
-def distinct(x: Features, y: Integers) -> Integers:
+def cheapest(x: Features) -> Any:
+    """The rows in the form that is quickest to compute with."""
+    return to_sparse(x) if is_sparse(x) else x
+
+
+def first_copies(x: Features, y: Integers) -> Integers:
     """Where each labelled row first appears."""
     first: dict[int, int] = {}
     for position, (row, label) in enumerate(zip(x, y.tolist(), strict=True)):

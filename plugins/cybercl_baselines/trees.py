@@ -9,7 +9,7 @@ from sklearn.ensemble import ExtraTreesClassifier
 
 from cybercl import Features, Probabilities, Setup, Task, Tune
 from cybercl_baselines.memory import OVERHEAD, Memory, memory_bytes, memory_rows
-from cybercl_baselines.rows import is_sparse, to_sparse
+from cybercl_baselines.rows import cheapest
 
 MEMORY = 500
 
@@ -42,8 +42,7 @@ class Trees:
 
     def learn(self, task: Task) -> None:
         self.memory.add(task.x, task.y)
-        x = self.memory.x
-        self.forest.fit(to_sparse(x) if is_sparse(x) else x, self.memory.y, self.memory.weights())
+        self.forest.fit(cheapest(self.memory.x), self.memory.y, self.memory.weights())
         # The forest keeps a weight for each row, which only bootstrapping would read again.
         self.forest._sample_weight = None
         self.memory.trim()

@@ -52,6 +52,14 @@ def test_a_table_is_scored_on_rows_that_it_has_not_seen(rows):
     assert table_scores(cells[None], y)[0] == pytest.approx(balanced_accuracy_score(y, answers))
 
 
+def test_tables_that_are_equally_good_tie_exactly():
+    rng = np.random.default_rng(0)
+    y = rng.integers(3, size=1000)
+    cells = 50 * y + rng.integers(50, size=1000)
+    renumbered = np.array([rng.permutation(150)[cells] for _ in range(40)])
+    assert len(set(table_scores(renumbered, y))) == 1
+
+
 @pytest.mark.usefixtures("real_store")
 def test_lookup_exposes_the_tcp_window_of_real_flows():
     scenario = load_scenario("all-20", "cic-ids2018-sample", tuning=True)
