@@ -4,10 +4,10 @@ from typing import Annotated
 
 import numpy as np
 from pydantic import Field
-from sklearn.neural_network import MLPClassifier
 
 from cybercl import Features, Integers, Probabilities, Setup, Task, Tune
 from cybercl_baselines.memory import OVERHEAD, memory_bytes, memory_rows
+from cybercl_baselines.mlp import Mlp
 
 MEMORY = 500
 BATCH = 128
@@ -68,23 +68,17 @@ class Cbrs:
         steps: Steps = 6,
         min_steps: MinSteps = 92,
     ) -> None:
-        self.steps, self.min_steps, self.classes = steps, min_steps, np.arange(setup.n_classes)
+        self.steps, self.min_steps = steps, min_steps
         self.rng = np.random.default_rng(setup.seed)
         capacity = memory_rows(setup, memory, MEMORY, share=0.5)
         self.reservoir = Reservoir(setup, capacity, self.rng)
         if setup.max_state is not None:
             held = min(memory_bytes(setup, capacity), setup.max_state // 2)
-            # A weight is held four times: itself, Adam's two moments, and scikit-learn's best.
-            weights = (setup.max_state - 3 * OVERHEAD - held) // 16
+            # A weight is held three times: itself, and Adam's two moments.
+            weights = (setup.max_state - OVERHEAD - held) // 12
             while width > 1 and width * (setup.n_features + width + setup.n_classes + 3) > weights:
                 width -= 1
-        self.network = MLPClassifier(
-            (width, width),
-            learning_rate_init=lr,
-            shuffle=False,
-            # Given a number, each call of partial_fit would seed a generator anew.
-            random_state=np.random.RandomState(setup.seed),
-        )
+        self.network = Mlp(setup.n_features, width, setup.n_classes, lr, setup.seed)
 
     def learn(self, task: Task) -> None:
         batches = [slice(start, start + BATCH) for start in range(0, len(task.y), BATCH)]
@@ -106,9 +100,7 @@ class Cbrs:
             old_x, old_y = self.reservoir.sample(BATCH)
             x, y = np.concatenate([x, old_x]), np.concatenate([y, old_y])
             weights = np.concatenate([weights, np.full(BATCH, (1 - share) / BATCH)])
-        self.network.batch_size = len(y)
-        self.network.partial_fit(x, y, sample_weight=weights / weights.mean(), classes=self.classes)
-        self.network.loss_curve_.clear()
+        self.network.step(x, y, weights / weights.sum())
 
     def predict(self, x: Features, task: int | None) -> Probabilities:
-        return np.asarray(self.network.predict_proba(x))
+        return self.network.predict(x)

@@ -4,6 +4,7 @@ from sklearn.neural_network import MLPClassifier
 
 from cybercl import Setup, Task
 from cybercl_baselines.cbrs import BATCH, Cbrs, Reservoir
+from cybercl_baselines.mlp import Mlp
 from cybercl_baselines.pseudo_labels import PseudoLabels
 
 
@@ -41,14 +42,26 @@ def blobs(index, rows=400, label=1, shift=0.0):
     return Task(index, x.astype(np.float32), y)
 
 
+@pytest.mark.parametrize(("classes", "filled_share"), [(2, 1), (5, 1), (2, 0.05), (5, 0.05)])
+def test_the_network_is_scikit_learns(classes, filled_share):
+    rng = np.random.default_rng(0)
+    ours = Mlp(60, 16, classes, lr=0.01, seed=3)
+    theirs = MLPClassifier(
+        (16, 16), learning_rate_init=0.01, shuffle=False, random_state=np.random.RandomState(3)
+    )
+    for _ in range(20):
+        x = rng.standard_normal((50, 60), np.float32) * (rng.random((50, 60)) < filled_share)
+        x[:, 0] = 0  # Only the penalty moves its weights.
+        y, weights = rng.integers(classes, size=50), rng.random(50)
+        ours.step(x, y, weights / weights.sum())
+        theirs.partial_fit(x, y, weights / weights.mean(), classes=np.arange(classes))
+    assert ours.layers[0][:-1] == pytest.approx(theirs.coefs_[0], abs=1e-4)
+    assert ours.predict(x) == pytest.approx(theirs.predict_proba(x), abs=1e-4)
+
+
 def test_the_new_rows_carry_one_part_in_the_number_of_classes(monkeypatch):
-    shares, fit = [], MLPClassifier.partial_fit
-
-    def spy(self, x, y, sample_weight, classes):
-        shares.append(sample_weight[:BATCH].sum() / sample_weight.sum())
-        fit(self, x, y, sample_weight=sample_weight, classes=classes)
-
-    monkeypatch.setattr(MLPClassifier, "partial_fit", spy)
+    shares = []
+    monkeypatch.setattr(Mlp, "step", lambda self, x, y, each: shares.append(each[:BATCH].sum()))
     learner = Cbrs(Setup(4, 4, 0), steps=1, min_steps=0)
     for label in 1, 2, 3:
         learner.learn(blobs(label, BATCH, label))
