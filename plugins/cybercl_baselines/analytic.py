@@ -8,6 +8,7 @@ from scipy.linalg import cho_factor, cho_solve
 
 from cybercl import Features, Floats, Probabilities, Setup, Task, Tune
 from cybercl_baselines.memory import OVERHEAD
+from cybercl_baselines.rows import cheapest
 
 CHUNK = 256
 """Rows handled at once: few enough for their random features to stay in the processor's cache."""
@@ -62,7 +63,8 @@ class Analytic:
         self.readout = np.zeros((width + 1, 0), dtype=np.float32)
 
     def features(self, x: Features) -> Features:
-        ramps: Features = np.column_stack([x, np.ones(len(x), np.float32)]) @ self.projection
+        ramps: Features = cheapest(x) @ self.projection[:-1]
+        ramps += self.projection[-1]
         return ramps.clip(-1, 1, out=ramps)
 
     def learn(self, task: Task) -> None:

@@ -35,7 +35,6 @@ class BoostedTrees:
             "learning_rate": rate,
             "min_samples_leaf": leaf_rows,
             "max_features": feature_share,
-            "max_bins": BINS,
             "l2_regularization": 1.0,
             "early_stopping": False,
             "random_state": setup.seed,
@@ -50,11 +49,17 @@ class BoostedTrees:
             self.columns = varied_columns(x)
             # scikit-learn's own binning takes ten times as long as the fit when rows have weights.
             shares = np.arange(BINS - 1) / (BINS - 1)
-            self.edges = np.quantile(x[:, self.columns], shares, axis=0, method="lower").T
+            edges = np.quantile(x[:, self.columns], shares, axis=0, method="lower")
+            self.edges = [np.unique(column) for column in edges.T]
+            bins = self._binned(x)
             self.model = HistGradientBoostingClassifier(
-                max_iter=self._rounds(), max_leaf_nodes=self.leaves, **self.settings
+                max_iter=self._rounds(),
+                max_leaf_nodes=self.leaves,
+                # Empty bins cost as much as full ones, and 0/1 features fill only two.
+                max_bins=max(bins.max() + 1, 2),
+                **self.settings,
             )
-            self.model.fit(self._binned(x), y, weights / weights.mean())
+            self.model.fit(bins, y, weights / weights.mean())
 
     def _binned(self, x: Features) -> Integers:
         columns = zip(self.edges, x[:, self.columns].T, strict=True)
