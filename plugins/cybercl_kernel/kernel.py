@@ -15,7 +15,7 @@ from cybercl_kernel.levels import ONE, Levels, is_binary
 
 Matrix = NDArray[np.float32]
 
-BLOCK = 96
+BLOCK = 48
 """Rows handled at once: few enough for their similarities to stay in the processor's cache."""
 
 SUMMABLE = 256
@@ -52,13 +52,17 @@ def _totals(rows: Levels) -> Matrix:
 
 def _bit_overlaps(a: Levels, b: Levels) -> Iterator[tuple[slice, Matrix]]:
     row, feature = np.divmod(np.flatnonzero(a != 0), a.shape[1])
-    # The narrowest type that holds any overlap is the quickest.
-    kind = np.min_scalar_type(ONE * a.shape[1])
-    ones = csr_array((np.ones(len(row), kind), (row, feature)), shape=a.shape)
-    columns = np.ascontiguousarray(b.T, kind)
+    # SciPy adds 16 bits as quickly as 8. So where a byte holds any count, two go side by side.
+    count = np.min_scalar_type(np.bincount(row).max(initial=0))
+    word = np.promote_types(count, np.uint16)
+    ones = csr_array((np.ones(len(row), word), (row, feature)), shape=a.shape)
+    columns = np.zeros((b.shape[1], len(b) + len(b) % 2), count)
+    columns[:, : len(b)] = (b != 0).T
     for start in range(0, len(a), BLOCK):
         rows = slice(start, start + BLOCK)
-        yield rows, (ones[rows] @ columns).astype(np.float32)
+        overlap = (ones[rows] @ columns.view(word)).view(count)[:, : len(b)].astype(np.float32)
+        overlap *= ONE
+        yield rows, overlap
 
 
 def _level_overlaps(a: Levels, b: Levels) -> Iterator[tuple[slice, Matrix]]:

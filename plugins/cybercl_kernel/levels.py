@@ -37,7 +37,7 @@ def unpack(packed: NDArray[np.uint8] | Levels, features: int) -> Levels:
     return np.unpackbits(packed.view(np.uint8), axis=1, count=features).view(np.int8) * ONE
 
 
-def distinct(rows: Levels) -> tuple[Integers, Integers]:
+def group_copies(rows: Levels) -> tuple[Integers, Integers]:
     """Where each distinct row first occurs, and which of them each row is."""
     packed = np.ascontiguousarray(pack(rows))
     keys = packed.view(f"V{packed.shape[1]}").ravel()

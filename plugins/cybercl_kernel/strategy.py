@@ -10,7 +10,7 @@ from cybercl import Features, Integers, Probabilities, Setup, Task, Tune, UserEr
 from cybercl_kernel import machine
 from cybercl_kernel.cover import greedy_cover
 from cybercl_kernel.kernel import Matrix, similarity, similarity_blocks
-from cybercl_kernel.levels import Levels, distinct, is_binary, pack, to_levels, unpack
+from cybercl_kernel.levels import Levels, group_copies, is_binary, pack, to_levels, unpack
 
 SHARPNESS = 4.0
 """Turns scores, near −1 or 1, into logits."""
@@ -18,7 +18,7 @@ SHARPNESS = 4.0
 SLICE = 5000
 """Distinct rows learnt at once. With ``memory``, it bounds the kernel matrix of any task."""
 
-OVERHEAD = 2000
+FIXED_BYTES = 2000
 """Bytes allowed for the part of the pickled strategy that does not grow with rows or classes."""
 
 CANDIDATES = 600
@@ -107,7 +107,7 @@ class KernelMemory:
         limit = self.setup.max_state
         if limit is None:
             return self.memory
-        fixed = OVERHEAD + self.seen.nbytes + self.targets.nbytes
+        fixed = FIXED_BYTES + self.seen.nbytes + self.targets.nbytes
         row = width + self.labels.itemsize + self.votes.itemsize + 4 * len(self.targets)
         if limit < fixed + row:
             raise UserError(f"kernel-memory needs a max_state of {fixed + row:,} bytes or more.")
@@ -129,23 +129,23 @@ class KernelMemory:
 
     def choose(self, x: Features, budget: int) -> Integers:
         rows = to_levels(x)
-        first, which = distinct(rows)
+        first, which = group_copies(rows)
         rows = rows[first]
         second, best = np.sort(self._scores(rows), axis=1)[:, -2:].T
         weights = np.bincount(which).astype(np.float32) * np.exp((second - best) / (2 * self.doubt))
         doubtful = np.argsort(-weights, kind="stable")[: max(CANDIDATES, 3 * budget)]
         rows = rows[doubtful]
         trust = (self.votes / (self.votes + LABEL_DOUBT)).astype(np.float32)
-        covered = np.zeros(len(rows), np.float32)
-        for some, block in similarity_blocks(self.rows, rows, self.rate):
-            covered = np.maximum(covered, (block * trust[some, None]).max(axis=0, initial=0))
+        covered = np.empty(len(rows), np.float32)
+        for some, block in similarity_blocks(rows, self.rows, self.rate):
+            covered[some] = (block * trust).max(axis=1, initial=0)
         picks = greedy_cover(similarity(rows, rows, self.rate), weights[doubtful], covered, budget)
         return first[doubtful[picks]]
 
 
 def _vote(rows: Levels, labels: Integers, votes: Integers) -> tuple[Integers, Integers, Integers]:
     """Each distinct row's last position, commonest label, and that label's lead over the next."""
-    _, which = distinct(rows)
+    _, which = group_copies(rows)
     last = np.zeros(which.max(initial=-1) + 1, np.int64)
     np.maximum.at(last, which, np.arange(len(rows)))
     tally = np.zeros((len(last), labels.max(initial=1) + 1), np.int64)

@@ -19,8 +19,9 @@ def normal(rows, features=5):
     return np.random.default_rng(rows).standard_normal((rows, features), np.float32)
 
 
-def test_on_bits_the_distance_is_jaccards():
-    a, b = bits(150), bits(70)
+@pytest.mark.parametrize(("others", "features"), [(70, 37), (71, 37), (71, 3000)])
+def test_on_bits_the_distance_is_jaccards(others, features):
+    a, b = bits(150, features), bits(others, features)
     a[0] = b[0] = 0
     expected = np.exp(-2 * cdist(a > 0, b > 0, "jaccard"))
     assert similarity(to_levels(a), to_levels(b), 2) == pytest.approx(expected, abs=5e-3)
