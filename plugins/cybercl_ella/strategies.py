@@ -96,21 +96,6 @@ class Ella(Stl):
 class BalancedStl(Stl):
     balanced = True
 
-    def __init__(self, setup: Setup, *, ridge: Ridge = 1.58e-05, **rest: Any) -> None:
-        super().__init__(setup, ridge=ridge, **rest)
-
 
 class BalancedElla(Ella):
     balanced = True
-
-    def __init__(
-        self,
-        setup: Setup,
-        *,
-        k: Rank = 8,
-        mu: Penalty = 0.00103,
-        lam: Penalty = 3.22e-08,
-        ridge: Ridge = 1.01e-05,
-        **rest: Any,
-    ) -> None:
-        super().__init__(setup, k=k, mu=mu, lam=lam, ridge=ridge, **rest)
