@@ -10,12 +10,9 @@ import reproduce_shift
 HEAD = """\
 # Reproduction
 
-Our figures beside the published ones. This page is generated, from the folder of real data that
-[the reference leaderboard](../CONTRIBUTING.md#the-reference-leaderboard) uses:
-
-```console
-$ make reproduction DATA=FOLDER
-```
+Our figures beside the published ones. `make reproduction DATA=FOLDER` writes this page from
+[the reference data](../CONTRIBUTING.md#the-reference-leaderboard), and prints each label's cluster
+counts and each reading's figures.
 """
 
 if __name__ == "__main__":

@@ -43,6 +43,6 @@ never updated, has {NEVER_UPDATED:.2f}, and ours has {frozen:.2f}.
 
 Our MLP is `cumulative` with one pass over all labels each month, at two seeds. The rest have five.
 Ours all choose among distinct rows, and our MLP beats theirs too, so not all of the gap is the
-method's. Their learner is also told each labelled app's family. The idea of
-[`kernel-memory`](kernel-memory.md) was first tried on these months, and its settings were not.
+method's. Their learner is also told each labelled app's family, and
+[`kernel-memory`](strategies.md#kernel-memory) is not blind to these months.
 """

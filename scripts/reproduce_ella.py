@@ -93,20 +93,13 @@ with a linear base learner, k = 2, μ = e⁻¹², λ = e⁻¹⁰ and a ridge of 
 
 {lines}
 
-Where the two differ:
-
-- **We use 2 captures of the 13**, numbers 6 and 11. The paper averages ten tasks and does not say
-  which captures they are, so the figures are not over the same data.
+- **The data differ.** We use 2 captures of the 13, and the paper averages ten unnamed tasks.
 - With two tasks and k = 2, each task has a column of the basis to itself, and ELLA is single-task
   learning. These captures can show what balancing does, but not the paper's gain from transfer
   (`b-ella` over `b-stl`, `ella` over `stl`).
-- The two tasks have only {bots} botnet test rows, hence the wide interval on detection.
-- The split is by row, so an infected host is on both sides. This measures recognising a known host
-  in other time windows, not finding a new one.
-- The paper does not give its settings or feature scaling. We take signed logs, standardise them,
-  encode the protocol one-hot and add a constant column.
-- Background addresses, which nobody verified, count as benign. What the paper calls accuracy is
-  balanced accuracy.
+- The two tasks have only {bots} botnet test rows, hence the wide interval on detection. Their hosts
+  are in training too, so this measures recognising a known host, not finding a new one.
+- The paper gives no settings or scaling, and what it calls accuracy is balanced accuracy.
 """
 
 
@@ -119,8 +112,7 @@ def landmine_part(path: Path | None) -> str:
     return f"""\
 Transfer needs more tasks than columns, so it is checked on the data of the ELLA paper (Ruvolo and
 Eaton 2013): 29 minefields, from the authors' repository `paulruvolo/ELLA`. The base learner is
-logistic, with k = 2, μ = e⁻¹², λ = e⁻¹⁰ and a ridge of e⁻⁵. Each of {SPLITS} seeds has its own
-even, stratified split and order of the fields.
+logistic, with the settings above, and each seed also has its own order of the fields.
 
 | Strategy | Mean AUC (95% interval) | Paper |
 |---|---|---|

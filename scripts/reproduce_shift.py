@@ -1,6 +1,7 @@
 """The section of docs/reproduction.md on Lian et al.'s scenarios and shift maps.
 
-Alone, it prints the section: python scripts/reproduce_shift.py OUT [SEEDS]
+The tables of cluster counts and of readings are only printed.
+Alone, it prints the section too: python scripts/reproduce_shift.py OUT [SEEDS]
 It needs cic-ids2018-sample and cic-ids2018-infiltration.
 """
 
@@ -58,11 +59,10 @@ def cluster_counts() -> str:
     ]
     gaps = [abs(found[label].chosen - k) for label, k in TABLE_1.items()]
     heads = ["label", "Table 1", "chosen", "silhouette", "Calinski-Harabasz", "Davies-Bouldin"]
+    print(table([*heads, "left after merging"], rows), end="\n\n")
     return (
-        f"The three scores choose the paper's count for {gaps.count(0)} of {len(gaps)} labels, and "
-        f"are one off for {gaps.count(1)} more. The scenarios use the paper's counts. The last "
-        "column is what is left of those once clusters without a training or a test side are "
-        f"merged.\n\n{table([*heads, 'left'], rows)}"
+        f"Our three scores choose the paper's number of clusters for {gaps.count(0)} of "
+        f"{len(gaps)} labels, and are one off for {gaps.count(1)} more."
     )
 
 
@@ -102,7 +102,7 @@ def findings_under(reading: Reading, out: Path, seeds: int) -> dict[str, Finding
 
 
 def by_reading(findings: list[dict[str, Finding]]) -> str:
-    """The findings that fail under any reading, with the figures of their rule."""
+    """Prints the figures of the findings that fail under any reading, in bold where they hold."""
     rows, verdicts = [], []
     for claim in findings[0]:
         under = [each[claim] for each in findings if claim in each]
@@ -114,11 +114,11 @@ def by_reading(findings: list[dict[str, Finding]]) -> str:
         rows.append([claim, *cells])
         verdicts.append("ours" if met[0] else "another" if any(met) else "none")
     never, other, ours = map(verdicts.count, ("none", "another", "ours"))
+    print(table(["finding", *(reading.name for reading in READINGS)], rows), end="\n\n")
     return (
         f"Of the {never + other} findings that do not hold at our defaults, {other} hold under "
         f"another reading and {never} under none. Another {ours} hold at our defaults and fail "
-        "under some reading. The figures are those of the rule above, in bold where it is met "
-        "before rounding.\n\n" + table(["finding", *(reading.name for reading in READINGS)], rows)
+        "under some reading."
     )
 
 
@@ -141,15 +141,12 @@ def section(out: Path, seeds: int = 5) -> str:
 
 Lian et al., "Data Composition for Continual Learning in Application of Cyberattack Detection", use
 the whole dataset. These figures come from `{DATA[ALL]}` and `{DATA[INFIL]}`.
-
-### Cluster counts
-
 {cluster_counts()}
 
 ### Findings
 
 Of {len(rows)} findings, {held} held, {failed} did not and {untested} cannot be tested.
-Each rule takes the paper's threshold where it gives one. Maps are from 1,000 rows a task. Scores
+Each rule takes the paper's threshold where it gives one. Scores
 are accuracies at each strategy's defaults, over {counted(seeds, "seed")}. The paper's fine-tuning
 is naive. Its joint learning loses rows of early tasks, as joint-pool does; joint keeps them all.
 Our worst emulator fit is an R² of {worst["r2"]:.2f} and a kappa of {worst["kappa"]:.2f}.
@@ -165,8 +162,7 @@ listed before any was run. Each has {counted(min(seeds, READING_SEEDS), "seed")}
 {readings}
 
 {by_reading(findings)}
-
-Why the lasting ones fail, as far as these runs show:
+As far as these runs show:
 
 - The cosines depend on no reading. The paper's section 3.2 has them higher on `all-20`, and its
   section 3.3 higher among similar attacks. Only one can hold, and here it is the second.

@@ -51,9 +51,8 @@ def correlations(rows: list[Row], strategy: str, board: str) -> np.ndarray:
 def lines(rows: list[Row]) -> list[list[object]]:
     found: list[list[object]] = []
     for strategy in "naive", "ewc", "lwf":
-        development = {f"`{each}`": correlations(rows, strategy, each) for each in DEVELOPMENT}
-        shown = development.copy() if strategy == "naive" else {}
-        shown["mean of the four"] = np.nan_to_num([*development.values()]).mean(0)
+        development = [correlations(rows, strategy, each) for each in DEVELOPMENT]
+        shown = {"mean of the four": np.nan_to_num(development).mean(0)}
         shown |= {f"`{each}` (held out)": correlations(rows, strategy, each) for each in HELD_OUT}
         for board, values in shown.items():
             cells = ["-" if np.isnan(each) else f"{each:z.2f}".replace("-", "−") for each in values]
