@@ -147,6 +147,9 @@ class ShiftMetricSpec(Spec):
     directions of a model or a sequence are averaged."""
     as_learnt: bool = False
     """Samples have the scaling and the classes that strategies get."""
+    switches: tuple[str, ...] = ()
+    """Environment variables that it can do with. Local workers get those set to 1 that all the
+    metrics of a command list, so that none changes a library for another's code."""
 
 
 @dataclass(frozen=True)

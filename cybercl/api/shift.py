@@ -12,7 +12,7 @@ from cybercl.reports.publish import publish
 from cybercl.reports.shift_files import write_maps
 from cybercl.reports.shift_wording import cautions
 from cybercl.scenarios.loading import open_scenario
-from cybercl.shift.maps import compute_maps
+from cybercl.shift.maps import compute_maps, shared_switches
 from cybercl.shift.record import ROWS, ShiftMaps
 from cybercl.specs import ShiftMetricSpec
 from cybercl.workers.opening import open_workers
@@ -40,6 +40,7 @@ def shift_maps(
     """
     with open_workers(jobs, None, cluster) as workers:
         specs = chosen_metrics(metric)
+        workers.switches = shared_switches(specs or registry.specs(ShiftMetricSpec))
         lock = open_scenario(scenario, data)
         maps = compute_maps(
             lock,

@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Mapping
+from functools import cache
 from typing import Any
 
 from pydantic import JsonValue
@@ -97,6 +98,11 @@ def suitable(scenario: ScenarioInfo, attacks_only: bool = False) -> Specs:
     return [spec for spec in specs if not (attacks_only and spec.as_learnt)]
 
 
+def shared_switches(specs: Specs) -> set[str]:
+    listed = {name for spec in specs for name in spec.switches}
+    return {name for name in listed if all(name in spec.switches for spec in specs)}
+
+
 def _check(scenario: ScenarioInfo, specs: Specs, rows: int, attacks_only: bool) -> None:
     if not isinstance(rows, int) or rows < FEWEST_ROWS:
         raise UserError(f"rows must be a whole number, {FEWEST_ROWS} or more, and is {rows!r}.")
@@ -110,6 +116,7 @@ def _check(scenario: ScenarioInfo, specs: Specs, rows: int, attacks_only: bool) 
             raise UserError(f"{spec.name} needs benign rows too. Leave out --attacks-only.")
 
 
+@cache
 def _engine_code() -> str:
     return code_key(Spec("", __name__))
 

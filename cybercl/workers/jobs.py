@@ -72,6 +72,9 @@ class Workers(ABC):
     in_process: ClassVar[bool] = False
     """Jobs run in the command's own process, and may use its terminal."""
 
+    switches: Iterable[str] = ()
+    """Environment variables to set to 1, where the jobs' processes are cybercl's own to start."""
+
     @abstractmethod
     def preload(self, plugins: Iterable[Spec], modules: Iterable[str] = ()) -> None:
         """Starts importing, once for all jobs, the code that they will use."""

@@ -99,7 +99,7 @@ class LocalWorkers(Workers):
             raise RunError("The workers were stopped.")
         server = self._server
         if not server:
-            server = self._server = _Server(self._timeout)
+            server = self._server = _Server(self._timeout, self.switches)
         server.start_imports(
             [each for each, module in self._imports.items() if module not in self._deadly]
         )
@@ -114,7 +114,7 @@ class LocalWorkers(Workers):
 class _Server:
     """The command's end of one fork server, and what that has been sent."""
 
-    def __init__(self, timeout: float | None) -> None:
+    def __init__(self, timeout: float | None, switches: Iterable[str]) -> None:
         self.line: Connection
         self.line, theirs = multiprocessing.Pipe()
         with theirs:
@@ -122,7 +122,7 @@ class _Server:
             self._guard = subprocess.Popen(
                 [*program, str(os.getpid()), str(theirs.fileno())],
                 pass_fds=[theirs.fileno()],
-                env=os.environ | ONE_THREAD | _FORK_SAFE_CUDA,
+                env=os.environ | ONE_THREAD | _FORK_SAFE_CUDA | dict.fromkeys(switches, "1"),
                 stdin=subprocess.PIPE,
                 stdout=2,  # What a plugin prints must not end up in --json.
                 start_new_session=True,

@@ -1,15 +1,19 @@
 """Interference, the shift measures of Lian et al. (section 2.2), and one for labels."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import cybercl
 
 EMULATOR = f"{__name__}.emulator:Emulator"
+# POT is only ever given NumPy arrays, and would otherwise take seconds to import these libraries.
+NUMPY_ONLY = [f"POT_BACKEND_DISABLE_{name}" for name in ("PYTORCH", "JAX", "CUPY", "TENSORFLOW")]
+_metric = partial(cybercl.ShiftMetricSpec, switches=tuple(NUMPY_ONLY))
 
 
 @cybercl.hookimpl
 def cybercl_shift_metrics() -> Iterator[cybercl.ShiftMetricSpec]:
-    yield cybercl.ShiftMetricSpec(
+    yield _metric(
         "interference",
         f"{__name__}.interference:interference",
         title="Interference",
@@ -19,27 +23,27 @@ def cybercl_shift_metrics() -> Iterator[cybercl.ShiftMetricSpec]:
         directed=True,
         as_learnt=True,
     )
-    yield cybercl.ShiftMetricSpec(
+    yield _metric(
         "cosine",
         f"{__name__}.cosine:cosine",
         title="Cosine similarity",
         summary="Mean cosine between two tasks' rows, over that within each",
         similarity=True,
     )
-    yield cybercl.ShiftMetricSpec(
+    yield _metric(
         "wasserstein",
         f"{__name__}.transport:wasserstein",
         title="Wasserstein distance",
         summary="Exact cost of moving one task's rows onto the other's",
     )
-    yield cybercl.ShiftMetricSpec(
+    yield _metric(
         "emulator_wasserstein",
         f"{__name__}.emulator:emulator_wasserstein",
         title="Emulator Wasserstein distance",
         summary="How far one task's VAE moves the other's rows",
         model=EMULATOR,
     )
-    yield cybercl.ShiftMetricSpec(
+    yield _metric(
         "emulator_cross_entropy",
         f"{__name__}.emulator:emulator_cross_entropy",
         title="Emulator cross entropy",
@@ -47,7 +51,7 @@ def cybercl_shift_metrics() -> Iterator[cybercl.ShiftMetricSpec]:
         model=EMULATOR,
         needs_labels=True,
     )
-    yield cybercl.ShiftMetricSpec(
+    yield _metric(
         "label_shift",
         f"{__name__}.labels:jensen_shannon",
         title="Label shift",

@@ -203,6 +203,9 @@ def cybercl_shift_metrics():
     yield cybercl.ShiftMetricSpec("stuck", "theirs.stuck:stuck")
     yield cybercl.ShiftMetricSpec("more", "theirs.code:more", directed=True)
     yield cybercl.ShiftMetricSpec("own", "theirs.code:gap", model="theirs.code:Mean", directed=True)
+    yield cybercl.ShiftMetricSpec("switched", "theirs.code:switched")
+    switches = ("POT_BACKEND_DISABLE_PYTORCH",)
+    yield cybercl.ShiftMetricSpec("lean", "theirs.code:has_torch", switches=switches)
 """
 CODE = """
 class Mean:
@@ -216,6 +219,14 @@ def gap(model, other):
 
 def more(a, b):
     return len(a.x) - len(b.x)
+
+def has_torch(a, b):
+    import sys
+    return "torch" in sys.modules
+
+def switched(a, b):
+    import os
+    return "POT_BACKEND_DISABLE_PYTORCH" in os.environ
 """
 STUCK = """
 from cybercl_shift import transport
@@ -248,6 +259,11 @@ def test_directed_maps_keep_both_directions_and_go_stale_with_their_code(shift):
     assert json.loads(done.stdout)["maps"]["more"][0] == [60, 60, 20, None]
     assert list(ShiftMaps.read(Path(f"{FOLDER}.attacks-only.json")).maps) == ["more"]
     assert "other code gave: own" in done.stderr
+
+
+def test_pot_goes_without_torch_only_where_every_metric_agrees(shift):
+    assert json.loads(shift("--metric", "wasserstein,lean").stdout)["maps"]["lean"][0][1] == 0
+    assert json.loads(shift("--metric", "cosine,switched").stdout)["maps"]["switched"][0][1] == 0
 
 
 def test_a_third_partys_model_is_averaged_both_ways_and_a_failure_gives_no_number(shift):
