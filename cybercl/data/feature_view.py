@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from cybercl import registry
 from cybercl.code_keys import source_hash
@@ -80,6 +81,10 @@ class FeatureView:
 
     def values(self, part: int, rows: Integers, names: Sequence[str]) -> Features:
         """Features of some ascending rows of the part at this position."""
+        return self.compact(part, rows, names).astype(np.float32, copy=False)
+
+    def compact(self, part: int, rows: Integers, names: Sequence[str]) -> NDArray[Any]:
+        """Like ``values``, but as bytes where all are flags."""
         if not len(rows):
             return np.empty((0, len(names)), np.float32)
         plain = [name for name in names if name in self._numbers]

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
-from cybercl.contracts import Features
 from cybercl.data.batch import Batch
 
 WORD = "@bits "
@@ -28,9 +28,9 @@ def pack(batch: Batch, names: Sequence[str]) -> None:
     batch.rows = batch.rows.drop(names).hstack(stored)
 
 
-def unpack(stored: pl.DataFrame, count: int) -> Features:
+def unpack(stored: pl.DataFrame, count: int) -> NDArray[np.uint8]:
     packed = np.ascontiguousarray(stored[words(count)].to_numpy(), "<u8").view(np.uint8)
-    return np.unpackbits(packed, axis=1, count=count, bitorder="little").astype(np.float32)
+    return np.unpackbits(packed, axis=1, count=count, bitorder="little")
 
 
 def flag(position: int) -> pl.Expr:

@@ -140,12 +140,13 @@ def reading_code(lock: Lock) -> list[str]:
 def _copy_values(source: "Source", rows: Integers, lock: Lock, file: BinaryIO) -> Hashes:
     """Writes the rows' values, and returns their vectors' hashes."""
     vectors = []
-    for raw in source.blocks(rows, lock.features):
+    for raw in source.compact_blocks(rows, lock.features):
         stored: NDArray[Any]
         if lock.binary:
-            if not ((raw == 0) | (raw == 1)).all():
+            ones = raw == 1
+            if np.count_nonzero(ones) != np.count_nonzero(raw):
                 raise lock.mismatch("it has values other than 0 and 1")
-            stored = np.ascontiguousarray(np.packbits(raw == 1, axis=1))
+            stored = np.ascontiguousarray(np.packbits(ones, axis=1))
             vectors.append(vector_hashes(stored))
         else:
             stored = np.ascontiguousarray(raw, "<f4")

@@ -171,6 +171,10 @@ class Source:
 
     def blocks(self, rows: Integers, names: Sequence[str]) -> Iterator[Features]:
         """Raw values of ascending rows, a few at a time."""
+        return (block.astype(np.float32, copy=False) for block in self.compact_blocks(rows, names))
+
+    def compact_blocks(self, rows: Integers, names: Sequence[str]) -> Iterator[NDArray[Any]]:
+        """Like ``blocks``, but as bytes where all features are flags."""
         chunk, offset = CHUNK_VALUES // len(names), 0
         for part, size in enumerate(self._sizes):
             for start in range(0, size, chunk):
@@ -178,8 +182,8 @@ class Source:
                 wanted = rows[slice(*np.searchsorted(rows, ends))] - offset
                 if len(wanted):
                     with self._reading():
-                        block = self._view.values(part, wanted, names)
-                    yield block.astype(np.float32, copy=False)
+                        block = self._view.compact(part, wanted, names)
+                    yield block
             offset += size
 
     def _collect(self, frame: pl.LazyFrame) -> pl.DataFrame:
