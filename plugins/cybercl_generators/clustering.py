@@ -30,10 +30,12 @@ class Clusters:
     """For every number up to k, the cluster that now holds its rows."""
 
     def sizes(self) -> dict[int, tuple[int, int]]:
-        return {number: (len(each.rows), distinct(each)) for number, each in self.members.items()}
+        return {
+            number: (len(each.rows), count_vectors(each)) for number, each in self.members.items()
+        }
 
 
-def distinct(sample: Sample) -> int:
+def count_vectors(sample: Sample) -> int:
     return len(np.unique(sample.vector))
 
 
@@ -54,7 +56,7 @@ def read_labels(source: Source, labels: Iterable[str]) -> dict[str, Sample]:
 def cluster(source: Source, sample: Sample, k: K) -> Clusters:
     if k == "auto":
         k = _vote(_best(*_scores(source, sample)))
-    if k == 1 or distinct(sample) < 2:
+    if k == 1 or count_vectors(sample) < 2:
         return Clusters({1: sample}, dict.fromkeys(range(1, k + 1), 1))
     # Equal vectors get one answer, even where rounding would set them a hair apart.
     _, first, inverse = np.unique(sample.vector, return_index=True, return_inverse=True)
@@ -111,7 +113,7 @@ def _fit(source: Source, sample: Sample, k: int) -> Any:
 
 
 def _scores(source: Source, sample: Sample) -> tuple[list[int], dict[str, list[float]]]:
-    ks = list(range(2, min(LARGEST_AUTO_K, distinct(sample) - 1) + 1))
+    ks = list(range(2, min(LARGEST_AUTO_K, count_vectors(sample) - 1) + 1))
     scores: dict[str, list[float]] = {
         "silhouette": [],
         "calinski_harabasz": [],

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cybercl import BENIGN, Plan, Sample, Source
-from cybercl_generators.clustering import Clusters, cluster, distinct
+from cybercl_generators.clustering import Clusters, cluster, count_vectors
 from cybercl_generators.drafts import (
     ATTACK_SHARE,
     SIZES,
@@ -40,7 +40,7 @@ class Catalogue:
     @classmethod
     def of(cls, source: Source) -> "Catalogue":
         samples = two_sided_labels(source)
-        sizes = Counter({label: distinct(each) for label, each in samples.items()})
+        sizes = Counter({label: count_vectors(each) for label, each in samples.items()})
         del sizes[BENIGN]
         most = max(CLUSTERS_A_LABEL, math.ceil(CLUSTERS_IN_ALL / len(sizes)))
         clusters, parts = {}, []

@@ -46,7 +46,7 @@ def distinct(
                 sample = _one_row_a_vector(source, rows)
                 tested = np.ones_like(sample.test) if periods else sample.test
                 pools[pool] = Pool(train=sample.rows[~tested], test=sample.rows[tested])
-            most = benign_rows if pool.endswith(BENIGN) else attack_rows
+            most = benign_rows if pool.rpartition(": ")[2] == BENIGN else attack_rows
             train[pool] = min(most, len(pools[pool].train))
             size = len(pools[pool].test)
             test[pool] = size // periods if periods else min(most // 2, size)

@@ -6,7 +6,7 @@ import textwrap
 from collections.abc import Mapping
 
 from cybercl import BENIGN, Sample, Source, UserError
-from cybercl_generators.clustering import cluster, distinct, read_labels, two_sided
+from cybercl_generators.clustering import cluster, count_vectors, read_labels, two_sided
 from cybercl_generators.rotation import usable_clusters
 from cybercl_generators.stream_draft import draft_stream
 
@@ -75,7 +75,7 @@ def _clusters(source: Source, attacks: Mapping[str, Sample], tasks: int, each: b
     # Outliers take clusters of their own, which are too small to use, so k may have to be larger.
     for most in (least, least + 1, 2 * least, 4 * least):
         for label, sample in attacks.items():
-            k = min(most, distinct(sample) // VECTORS_PER_CLUSTER, 1000)
+            k = min(most, count_vectors(sample) // VECTORS_PER_CLUSTER, 1000)
             if k > usable[label][0] and len(usable[label][1]) < tasks:
                 numbers = usable_clusters(cluster(source, sample, k), VECTORS_PER_CLUSTER)
                 if len(numbers) > len(usable[label][1]):

@@ -1,6 +1,6 @@
 """A stream in time order: a warm-up, and then a period for each hour, day, week or month."""
 
-from datetime import datetime
+from datetime import UTC, datetime
 from fractions import Fraction
 from typing import Annotated
 
@@ -55,7 +55,9 @@ def periods(
         else:
             pools |= {pool: Pool(train=own, test=none) for pool, own in members.items()}
             tasks.append(TaskPlan(name=name, train=takes, test={}))
-    notes = [f"Attacks are thinned to at most {attack_share:.0%} of rows."] if attack_share else []
+    notes = []
+    if attack_share:
+        notes.append(f"Attacks are thinned to at most {100 * attack_share:g}% of rows.")
     return Plan(tasks=tasks, pools=pools, split="time", notes=notes)
 
 
@@ -66,6 +68,8 @@ def _spans(source: Source, length: str, warm_up: int | datetime, min_rows: int) 
     starts = starts[order]
     edges = np.flatnonzero(starts[1:] != starts[:-1]) + 1
     if isinstance(warm_up, datetime):
+        if warm_up.tzinfo:  # As the rows' times with a zone are stored.
+            warm_up = warm_up.astimezone(UTC)
         early = starts[edges] < np.datetime64(warm_up.replace(tzinfo=None))
         warm_up = 1 + int(np.count_nonzero(early))
     cuts: list[int] = []

@@ -6,7 +6,14 @@ from itertools import zip_longest
 from pydantic import PositiveInt
 
 from cybercl import BENIGN, Plan, Source, UserError
-from cybercl_generators.clustering import Clusters, K, cluster, distinct, read_labels, two_sided
+from cybercl_generators.clustering import (
+    Clusters,
+    K,
+    cluster,
+    count_vectors,
+    read_labels,
+    two_sided,
+)
 from cybercl_generators.mixtures import Mix, Share, compose
 
 
@@ -59,7 +66,7 @@ def rotation(
 def usable_clusters(clusters: Clusters, min_vectors: int) -> list[int]:
     """A label that is not clustered at all needs only two sides."""
     members, fewest = clusters.members.items(), min_vectors if len(clusters.merged_into) > 1 else 0
-    return [n for n, sample in members if distinct(sample) >= fewest and two_sided(sample)]
+    return [n for n, sample in members if count_vectors(sample) >= fewest and two_sided(sample)]
 
 
 def take_turns(usable: Mapping[str, list[int]]) -> list[tuple[str, int]]:

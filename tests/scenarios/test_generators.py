@@ -172,3 +172,24 @@ def test_a_timeline_needs_times():
     dataset(blobs())
     with pytest.raises(cybercl.UserError, match="needs the time of every row"):
         frozen('generator = "timeline"')
+
+
+def test_a_warm_up_that_ends_in_another_zone_ends_at_that_moment():
+    frame = blobs()
+    hours = [datetime(2024, 1, 1) + timedelta(hours=row % 8) for row in range(len(frame))]
+    dataset(frame.with_columns(time=pl.Series(hours)))
+    scenario = frozen(
+        'generator = "periods"\n[protocol]\nname = "stream"\n[settings]\nlength = "1h"\n'
+        "warm_up = 2024-01-01T05:00:00+02:00\nattack_share = 0.045"
+    )
+    assert scenario.info.tasks[1] == "2024-01-01 03:00"
+    assert "at most 4.5% of rows" in scenario.lock.plan.notes[0]
+
+
+def test_an_attack_whose_name_ends_like_benign_gets_an_attacks_rows():
+    dataset(blobs(), rename={"scan": "NotBenign"})
+    scenario = frozen(
+        'generator = "distinct"\n[settings]\nbenign_rows = 20\nattack_rows = 6\n'
+        'tasks = [{ attacks = ["NotBenign"] }]'
+    )
+    assert scenario.lock.plan.tasks[0].train == {"Benign": 20, "NotBenign": 6}
