@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import re
+import tomllib
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -66,6 +67,17 @@ class Model(BaseModel):
         if isinstance(value, dict) and (unknown := value.keys() - cls.model_fields.keys()):
             raise ValueError(str(UserError.unknown("key", min(unknown), cls.model_fields)))
         return validate(value)
+
+    @classmethod
+    def from_toml(cls, path: Path, noun: str, **given: object) -> Self:
+        """The file's table, with ``given`` on top. ``noun`` says what the file should be."""
+        try:
+            return cls.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")) | given)
+        except FileNotFoundError:
+            raise UserError(f"There is no file {path}.") from None
+        except ValueError as error:
+            fault = explain(error) if isinstance(error, ValidationError) else error
+            raise UserError(f"{path} is not a valid {noun}: {fault}") from error
 
 
 class NewerFormatError(UserError):

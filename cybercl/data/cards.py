@@ -1,14 +1,11 @@
 """A card says what a published dataset is, where its files are and on what terms."""
 
-import tomllib
-from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import StringConstraints, ValidationError
+from pydantic import StringConstraints
 
 from cybercl import registry
-from cybercl.errors import UserError
-from cybercl.storage import Model, explain
+from cybercl.storage import Model
 
 Checksum = Annotated[str, StringConstraints(pattern="^[0-9a-f]{64}$")]
 
@@ -62,14 +59,5 @@ class Card(Model):
 def cards() -> dict[str, Card]:
     folders = registry.benchmark_folders()
     paths = [path for folder in folders for path in (folder / "datasets").glob("*.toml")]
-    return {path.stem: _read(path) for path in sorted(paths, key=lambda path: path.stem)}
-
-
-def _read(path: Path) -> Card:
-    try:
-        return Card.model_validate(
-            tomllib.loads(path.read_text(encoding="utf-8-sig")) | {"name": path.stem}
-        )
-    except ValueError as error:
-        fault = explain(error) if isinstance(error, ValidationError) else error
-        raise UserError(f"{path} is not a valid dataset card: {fault}") from error
+    paths.sort(key=lambda path: path.stem)
+    return {path.stem: Card.from_toml(path, "dataset card", name=path.stem) for path in paths}

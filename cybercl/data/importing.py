@@ -12,6 +12,7 @@ from cybercl.data.files import File, files_in
 from cybercl.data.intake import build
 from cybercl.data.opening import recognised
 from cybercl.errors import UserError
+from cybercl.progress import note
 
 Place = str | PathLike[str]
 
@@ -57,6 +58,8 @@ def import_data(
         if name in datasets.present() and not replace:
             raise UserError(f"There is already a dataset {name!r}. Add --replace, or rename this.")
         if card := cards().get(name):
+            if unused := [key for key, value in options.items() if value != card.options.get(key)]:
+                note(f"{name} is read as its card says. Not applied: {', '.join(unused)}.")
             dataset = build(name, _listed(found, card), folder, card.reader, card.options, card)
         else:
             dataset = build(name, found, folder, reader, options)

@@ -38,7 +38,8 @@ class JsonLines(OpenFile):
                 break
         seen = [keys for row in first for keys in row]
         found = {".".join(keys): keys for keys in (*fields, *seen)}
-        found = {n: k for n, k in found.items() if not any(o[:-1] == k for o in found.values())}
+        objects = {keys[:-1] for keys in found.values()}
+        found = {name: keys for name, keys in found.items() if keys not in objects}
         self.names = column_names(list(found), str(file))
         self.keys = list(found.values())
         self.head = self._table(first, dict(zip(self.names, self.keys, strict=True)))

@@ -24,6 +24,8 @@ HOW_TO_LABEL = (
     "Name their column with --label COLUMN, or make them with --rules FILE, --alerts eve.json "
     "or --label-from name|folder."
 )
+DROP = "drop"
+"""In a file of rules, the label that leaves rows out."""
 
 
 @dataclass(frozen=True)
@@ -50,8 +52,8 @@ class Labelling:
             from cybercl.data import rules
 
             read = rules.read_rules(Path(options.rules))
-            self.matcher, self.rest = rules.Matcher(read.rule), read.rest or BENIGN
-            self.rule_labels = [tidy(rule.label) for rule in read.rule]
+            self.matcher, self.rest = rules.Matcher(read.rule), _spelt(read.rest or BENIGN)
+            self.rule_labels = [_spelt(rule.label) for rule in read.rule]
             self.made_from.append(read.model_dump_json())
         if options.alerts:
             from cybercl.data import alerts
@@ -93,21 +95,25 @@ class Labelling:
             labels = pl.repeat(name, len(batch.rows), eager=True)
         else:
             labels = self._own(batch, columns.get("attack name"))
-        counts = Counter[str]()
-        if self.matcher or self.alerts:
-            made = self._made(columns, len(labels), counts)
-            unknown = [each for each in labels.unique() if self.names.is_none(each)]
-            own = labels.replace(unknown, None) if unknown else labels
-            labels = made.fill_null(own)
-            counts["their own label"] = made.null_count() - labels.null_count()
-            counts[f"the rest, as {self.rest}"] = labels.null_count()
-            batch.rows = batch.rows.with_columns(labels.alias(LABEL))
-            if self.rest == "drop":
-                del counts["the rest, as drop"]
-                batch.drop(pl.col(LABEL).is_null(), "no rule or alert labels it")
-            labels = batch.rows[LABEL].fill_null(tidy(self.rest))
         batch.rows = batch.rows.with_columns(labels.alias(LABEL))
+        counts = self._relabel(batch, columns) if self.matcher or self.alerts else Counter[str]()
         self._name(batch)
+        return counts
+
+    def _relabel(self, batch: Batch, columns: Mapping[str, pl.Series]) -> Counter[str]:
+        """Rules come first, then alerts, then a row's own label, and then ``rest``."""
+        counts, own = Counter[str](), batch.rows[LABEL]
+        labels = made = self._made(columns, len(own), counts)
+        if known := [each for each in own.unique() if not self.names.is_none(each)]:
+            labels = made.fill_null(own.set(~own.is_in(known), None))
+        counts["their own label"] = made.null_count() - labels.null_count()
+        if self.rest != DROP:
+            counts[f"the rest, as {self.rest}"] = labels.null_count()
+            labels = labels.fill_null(self.rest)
+        batch.rows = batch.rows.with_columns(labels.alias(LABEL))
+        if DROP in self.rule_labels:
+            batch.drop(made == DROP, "a rule drops it")
+        batch.drop(pl.col(LABEL).is_null(), "no rule or alert labels it")
         return counts
 
     def _own(self, batch: Batch, names: pl.Series | None) -> pl.Series:
@@ -149,3 +155,7 @@ class Labelling:
             batch.drop(pl.col(LABEL) == label, why)
         if changes := {label: name for label, name in names.items() if name and name != label}:
             batch.rows = batch.rows.with_columns(pl.col(LABEL).replace(changes))
+
+
+def _spelt(label: str) -> str:
+    return DROP if tidy(label).lower() == DROP else tidy(label)

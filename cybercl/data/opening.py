@@ -1,5 +1,6 @@
 """Finds the reader that knows a file, and has it opened."""
 
+import re
 from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Any
@@ -14,6 +15,10 @@ from cybercl.data.open_file import Frames, OpenFile, parquet
 from cybercl.errors import UserError
 from cybercl.progress import note
 from cybercl.specs import ReaderSpec
+
+CAPTURES = tuple(map(bytes.fromhex, ["d4c3b2a1", "a1b2c3d4", "4d3cb2a1", "a1b23c4d", "0a0d0d0a"]))
+"""How pcap files start, in either byte order and precision, and how pcapng files do."""
+JSON_RECORDS = re.compile(r'(.*\n){0,2}\s*(\[\s*)?\{\s*"[^"]')
 
 
 def choose_reader(
@@ -66,7 +71,19 @@ def _frames(reader: Any, file: File) -> Iterable[pl.DataFrame]:
 
 
 def _table(file: File, columns: Sequence[str] | None) -> OpenFile:
-    return parquet(file) if file.start(4) == b"PAR1" else Delimited(file, names=columns)
+    if (start := file.start(4)) == b"PAR1":
+        return parquet(file)
+    if start in CAPTURES:
+        raise UserError(
+            f"{file} is a packet capture. Turn it into flows first, as with `zeek -r FILE`, and "
+            "import those."
+        )
+    if JSON_RECORDS.match(file.head()):
+        raise UserError(
+            f"{file} holds JSON, which is read only as one object a line, with nothing else. "
+            "For an array: jq -c '.[]' FILE"
+        )
+    return Delimited(file, names=columns)
 
 
 def _readers() -> dict[str, Any]:

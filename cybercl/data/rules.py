@@ -2,7 +2,6 @@
 
 import ipaddress
 import re
-import tomllib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import UTC, date, datetime, time, timedelta
 from functools import reduce
@@ -12,12 +11,12 @@ from typing import Annotated, Any
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
-from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from cybercl.contracts import Integers
 from cybercl.data import endpoints
 from cybercl.errors import UserError
-from cybercl.storage import Model, explain
+from cybercl.storage import Model
 
 MAX_RULES = 1000
 SIDES = {
@@ -80,6 +79,13 @@ class Rule(Model):
     start: Moment | None = None
     end: Moment | None = None
 
+    @model_validator(mode="wrap")
+    @classmethod
+    def _rest_comes_first(cls, value: Any, validate: Any) -> Any:
+        if isinstance(value, dict) and "rest" in value:
+            raise ValueError("rest = ... must stand at the top, above the first [[rule]]")
+        return validate(value)
+
     @model_validator(mode="after")
     def _makes_sense(self) -> "Rule":
         if self.model_fields_set == {"label"}:
@@ -100,18 +106,15 @@ class Rule(Model):
 class RuleFile(Model):
     rest: Label | None = None
     """The label of rows that nothing else labels, or "drop"."""
-    rule: list[Rule] = Field(min_length=1, max_length=MAX_RULES)
+    rule: Annotated[list[Rule], _ONE_OR_MORE, Field(min_length=1, max_length=MAX_RULES)]
 
 
 def read_rules(path: Path) -> RuleFile:
     try:
-        return RuleFile.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
-    except FileNotFoundError:
-        raise UserError(f"There is no file {path}.") from None
-    except ValueError as error:
-        fault = explain(error) if isinstance(error, ValidationError) else str(error)
-        fault = re.sub(r"\brule\.(\d+)\.?", lambda found: f"rule {int(found[1]) + 1} ", fault)
-        raise UserError(f"{path} is not a valid file of rules: {fault}") from error
+        return RuleFile.from_toml(path, "file of rules")
+    except UserError as error:  # People count rules from 1.
+        said = re.sub(r"(?<=[:;] rule)\.(\d+)", lambda found: f" {int(found[1]) + 1}", str(error))
+        raise UserError(re.sub(r"(?<=[:;] rule )(\d+)\.", r"\1 ", said)) from error
 
 
 class Matcher:
@@ -149,11 +152,15 @@ class Matcher:
         if side.endswith("port"):
             ports = endpoints.ports(cells).to_numpy().clip(-1, 65_536)
             return pl.Series(np.arange(-1, 65_537)), ports + 1
-        cells = cells.cast(pl.String).fill_null("")
-        if side.endswith("address"):  # Most are ruled out by how they start.
-            cells = cells.set(~cells.str.contains(self.starts), "")
-        values = cells.unique()
-        return values, cells.cast(pl.Enum(values)).to_physical().to_numpy().astype(np.intp)
+        cells = cells.cast(pl.String)
+        # Most addresses are ruled out by how they start.
+        near = cells.str.contains(self.starts) if side.endswith("address") else cells.is_not_null()
+        near = near.fill_null(False)
+        kept = cells.filter(near)
+        values = kept.unique()
+        positions = np.full(len(cells), len(values))
+        positions[near.to_numpy()] = kept.cast(pl.Enum(values)).to_physical().to_numpy()
+        return values.extend_constant("", 1), positions
 
 
 def _starts(networks: Iterable[str]) -> str:

@@ -49,7 +49,7 @@ def catalogue_table(entries: Sequence[dict[str, Any]]) -> RenderableType:
             entry["name"],
             f"{entry['files']}/{entry['files_published'] or entry['files']}",
             entry["rows"] or "",
-            "Synthetic. " * entry["synthetic"] + entry["summary"],
+            f"Synthetic. {entry['summary']}" if entry["synthetic"] else entry["summary"],
         )
         for entry in entries
     ]
@@ -62,12 +62,14 @@ def receipt(dataset: Dataset, card: Card | None) -> RenderableType:
     from cybercl.contracts import BENIGN  # It brings in NumPy, which `data list` does without.
 
     items: list[RenderableType] = [*_intake(dataset)]
-    labels = list(dataset.labels.items())
-    items.append(table_of(["label", ">rows"], labels[:MOST_LABELS]))
-    if labels[MOST_LABELS:]:
-        items.append(f"And {len(labels) - MOST_LABELS:,} rarer labels, which --json lists.")
+    items += _by_label(["label", ">rows"], list(dataset.labels.items()))
     if BENIGN not in dataset.labels:
         items.append("No row is benign, and scenarios need some. Is --benign VALUE missing?")
+    elif len(dataset.labels) == 1 and any(part.labelled for part in dataset.parts):
+        items.append(
+            "No row is an attack, and scenarios need some. Do the rules or alerts have the flows' "
+            "addresses and times? A time with a zone, or since 1970, counts as UTC."
+        )
     items += [f"Terms: {card.terms}", f"Cite: {card.citation}"] if card else []
     return _page([*items, f"Audit it: cybercl data show {dataset.name}"])
 
@@ -89,7 +91,7 @@ def portrait(
 
 
 def _intake(dataset: Dataset) -> Iterator[str]:
-    parts, mark = dataset.parts, " (synthetic)" * dataset.synthetic
+    parts, mark = dataset.parts, " (synthetic)" if dataset.synthetic else ""
     dropped = sum((Counter(part.dropped) for part in parts), Counter())
     repaired = sum((Counter(part.repaired) for part in parts), Counter())
     yield f"{dataset.name}{mark}: {_many(len(parts), 'file')}, read as {dataset.reader}."
@@ -127,9 +129,7 @@ def _findings(dataset: Dataset, audit: "Audit") -> Iterator[RenderableType]:
     yield f"The {attacks.rows:,} attack rows hold {attacks.distinct:,} distinct attack vectors."
     rows = [(label, c.rows, c.distinct, c.conflicting) for label, c in audit.labels.items()]
     label = "label (synthetic)" if dataset.synthetic else "label"
-    yield table_of([label, ">rows", ">distinct", ">conflicting"], rows[:MOST_LABELS])
-    if rows[MOST_LABELS:]:
-        yield f"And {len(rows) - MOST_LABELS:,} rarer labels, which --json lists."
+    yield from _by_label([label, ">rows", ">distinct", ">conflicting"], rows)
     yield (
         f"Vectors with conflicting labels: {total.conflicting:,}, of which "
         f"{audit.benign_and_attack:,} are both benign and an attack."
@@ -158,8 +158,14 @@ def _shortcuts(audit: "Audit", heading: str) -> Iterator[RenderableType]:
     yield f"Most often: {', '.join(f'{name} ({n})' for name, n in often)}. --json lists all."
 
 
+def _by_label(heads: list[str], rows: Sequence[tuple[Any, ...]]) -> Iterator[RenderableType]:
+    yield table_of(heads, rows[:MOST_LABELS])
+    if rows[MOST_LABELS:]:
+        yield f"And {len(rows) - MOST_LABELS:,} rarer labels, which --json lists."
+
+
 def _many(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def _some(names: Sequence[str]) -> str:

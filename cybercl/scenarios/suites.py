@@ -1,14 +1,11 @@
 """Suites: named sets of boards, each a TOML file in a plugin's ``suites`` folder."""
 
-import tomllib
-from pathlib import Path
-
-from pydantic import Field, ValidationError
+from pydantic import Field
 
 from cybercl import registry
 from cybercl.errors import UserError
 from cybercl.scenarios.recipe import find_recipe
-from cybercl.storage import Model, explain
+from cybercl.storage import Model
 
 
 class Suite(Model):
@@ -28,7 +25,7 @@ def suites() -> dict[str, Suite]:
         for path in sorted((folder / "suites").glob("*.toml")):
             if path.stem in found:
                 raise UserError(f"Two plugins claim the suite {path.stem!r}. One is {path}.")
-            found[path.stem] = _read(path)
+            found[path.stem] = Suite.from_toml(path, "suite", name=path.stem)
     return found
 
 
@@ -54,12 +51,3 @@ def missing_data(suite: Suite) -> str:
     if whole:
         commands.insert(0, f"cybercl data fetch {' '.join(dict.fromkeys(whole))}")
     return " && ".join(dict.fromkeys(commands))
-
-
-def _read(path: Path) -> Suite:
-    try:
-        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-        return Suite.model_validate(table | {"name": path.stem})
-    except ValueError as error:
-        fault = explain(error) if isinstance(error, ValidationError) else error
-        raise UserError(f"{path} is not a valid suite: {fault}") from error

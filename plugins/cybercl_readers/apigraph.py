@@ -12,7 +12,7 @@ import polars as pl
 
 import cybercl
 
-NAME = re.compile(r"(\d{4})-(0[1-9]|1[0-2])[^/]*\.npz$")
+NAME = re.compile(r"([12]\d{3})-(0[1-9]|1[0-2])[^/]*\.npz$", re.IGNORECASE)
 """A file of several months, such as 2012-01to2012-12, counts as its first."""
 COLUMNS = {
     "month": cybercl.Column(name="month", kind="time", role="identifier"),
@@ -23,7 +23,9 @@ COLUMNS = {
 class APIGraph:
     @staticmethod
     def recognises(file: cybercl.File) -> bool:
-        return bool(NAME.search(file.name))
+        """Also under a name without a month, so as to say what is wrong."""
+        start = file.start(512)
+        return bool(NAME.search(file.name)) or (start[:2] == b"PK" and b"X_train.npy" in start)
 
     def open(self, file: cybercl.File) -> Iterator[pl.DataFrame]:
         if not (month := NAME.search(file.name)):
@@ -35,11 +37,14 @@ class APIGraph:
             if file.companions:
                 with file.companions[0].open() as stream:
                     names = list(json.load(stream))
+            malware = numbers != 0
+            if len(families) != malware.sum():
+                raise ValueError(f"{malware.sum()} are malware, and {len(families)} are named")
             labels = np.full(len(x), cybercl.BENIGN, object)
-            labels[numbers != 0] = families
+            labels[malware] = families.astype(str)
             labels[labels == "unknown"] = "unknown family"  # It is malware all the same.
             rows = pl.DataFrame(np.asfortranarray(x, np.float32), names, orient="row")
-        except (KeyError, IndexError, ValueError, EOFError, zipfile.BadZipFile) as error:
+        except (LookupError, TypeError, ValueError, EOFError, zipfile.BadZipFile) as error:
             raise cybercl.UserError(
                 f"{file} does not hold X_train, y_train and y_mal_family for the same apps "
                 f"({error})."

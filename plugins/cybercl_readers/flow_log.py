@@ -63,8 +63,15 @@ class FlowLog(PlainTable):
         return words(known.name)[0] if text else known
 
     def clean(self, batch: cybercl.Batch) -> None:
-        for column in self.FIELDS:
-            if column.means == "protocol" and column.name in batch.rows:
+        fields = [column for column in self.FIELDS if column.name in batch.rows]
+        addresses = [column.name for column in fields if column.kind == "address"]
+        clocks = [column.name for column in fields if column.kind == "time"]
+        if addresses and clocks and batch.rows[clocks[0]].has_nulls():  # A row of totals, say.
+            bare = pl.all_horizontal(pl.col(clocks).is_null(), pl.col(addresses) == "")
+            named = batch.rows.select(pl.any_horizontal(pl.col(addresses) != "").any()).item()
+            batch.drop(bare & named, "neither a time nor an address, and so no flow")
+        for column in fields:
+            if column.means == "protocol":
                 self.respell(batch, column.name, lambda text: PROTOCOLS.get(key(text), text))
 
     @staticmethod

@@ -13,6 +13,7 @@ OF_AN_ALERT = (
     "event_type timestamp flow_id src_ip src_port dest_ip dest_port proto "
     "flow.start flow.alerted alert.category alert.signature alert.severity"
 )
+ENDS = five_tuple("src_ip", "src_port", "dest_ip", "dest_port", "proto")
 
 
 class Suricata(FlowLog):
@@ -22,7 +23,7 @@ class Suricata(FlowLog):
     FIELDS = [
         *times("flow.start", "timestamp", "flow.end"),
         *words("flow_id", role="identifier", means="flow id"),
-        *five_tuple("src_ip", "src_port", "dest_ip", "dest_port", "proto"),
+        *ENDS,
         *words("app_proto"),
         *numbers("flow.pkts_toserver", "flow.pkts_toclient"),
         *numbers("flow.bytes_toserver", "flow.bytes_toclient"),
@@ -65,7 +66,8 @@ class Suricata(FlowLog):
 
         def time(name: str) -> pl.Expr:
             zoned = pl.col(name).str.to_datetime("%Y-%m-%dT%H:%M:%S%.f%#z", strict=False)
-            return zoned.dt.replace_time_zone(None)
+            plain = pl.col(name).str.to_datetime("%Y-%m-%dT%H:%M:%S%.f", strict=False)
+            return zoned.dt.replace_time_zone(None).fill_null(plain)
 
         category = pl.col("alert.category").replace("", None)
         return rows.select(
@@ -78,7 +80,7 @@ class Suricata(FlowLog):
             .fill_null(time("timestamp"))
             .alias("end"),
             pl.col("flow_id").alias("flow id"),
-            *(pl.col(c.name).alias(str(c.means)) for c in Suricata.FIELDS[4:9]),
+            *(pl.col(c.name).alias(str(c.means)) for c in ENDS),
         )
 
 

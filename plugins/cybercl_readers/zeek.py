@@ -29,13 +29,14 @@ class Zeek(FlowLog):
     @staticmethod
     def recognises(file: cybercl.File) -> int:
         head = file.head()
-        in_json = is_json(file) and re.search('"id.orig_h"', head) and '"conn_state"' in head
+        in_json = is_json(file) and re.search('"(id[._])?orig_h"', head) and '"conn_state"' in head
         return 10 if in_json or head.startswith(("#separator", "#fields")) else 0
 
     def open(self, file: cybercl.File) -> cybercl.OpenFile | None:
-        if is_json(file):  # A field that is not set is left out of its line.
-            return cybercl.JsonLines(file, [(column.name,) for column in self.FIELDS])
         head = file.head()
+        if is_json(file):  # A field that is not set is left out of its line.
+            scope = "_" if '"id_orig_h"' in head else "."  # Zeek's Log::default_scope_sep.
+            return cybercl.JsonLines(file, [(c.name.replace(".", scope),) for c in self.FIELDS])
         if not (fields := re.search(r"(?:^|[\r\n])#fields(.)([^\r\n]+)", head)):
             return None
         separator, padded = fields[1], IOT_23 in fields[2].strip()

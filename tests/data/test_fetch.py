@@ -139,6 +139,11 @@ def test_another_edition_stands_for_the_listed_file(files, shelf):
         cybercl.import_data("pub", files[1], replace=True)
 
 
+def test_options_that_a_card_overrules_are_named(cli, files, shelf):
+    lookalikes.card_for("pub", files[:1], shelf(), "argus")
+    assert "Not applied: rename" in cli("data", "import", "pub", files[0], "--rename", "a=b").stderr
+
+
 def test_for_takes_only_the_days_that_a_scenario_needs(cli, monkeypatch):
     path = lookalikes.card_for("cic-ids2018", lookalikes.cic_files("usb", 0), "shelf")
     shipped = registry.benchmark_folders()

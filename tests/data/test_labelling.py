@@ -225,3 +225,43 @@ def test_a_label_that_may_be_benign_is_asked_about(read):
         read(text)
     labels = read(text, benign=["background", "normal"])["@label"].to_list()
     assert labels == ["Benign", "Benign", "abnormal"]
+
+
+def unlabelled():
+    Path("flows.csv").write_text("src_ip,bytes\n203.0.113.1,70\n10.0.0.1,9\n10.0.0.2,400\n")
+    return Path("flows.csv")
+
+
+def test_drop_leaves_rows_out_in_a_rule_and_in_any_letter_case(read):
+    read(unlabelled(), rules=rules(ATTACKER.replace("bad", "Drop")))
+    [part] = open_dataset("mine").parts
+    assert (part.labels, part.dropped) == ({"Benign": 2}, {"a rule drops it": 1})
+    read(unlabelled(), rules=rules('rest = "DROP"\n' + ATTACKER.replace("[[rule]]", "[rule]")))
+    assert open_dataset("mine").labels == {"bad": 1}
+
+
+def test_rest_below_a_rule_and_rules_that_match_nothing_are_explained(cli):
+    words = ["data", "import", "mine", unlabelled(), "--rules"]
+    refused = cli(*words, rules(ATTACKER + 'rest = "drop"'), status=2).stderr
+    assert "rule 1: rest = ... must stand at the top" in " ".join(refused.split())
+    assert "No row is an attack" in cli(*words, rules(ATTACKER.replace("203", "204"))).stdout
+
+
+@pytest.mark.parametrize("scope", ["_", "nested"])
+def test_rules_see_zeeks_addresses_however_json_scopes_them(read, scope):
+    log, lines = CASES / "zeek-jsonl.log", []
+    for flow in map(json.loads, log.read_text().splitlines()):
+        ends = {key[3:]: flow.pop(key) for key in list(flow) if key.startswith("id.")}
+        scoped = {"id": ends} if scope == "nested" else {f"id_{k}": v for k, v in ends.items()}
+        lines.append(json.dumps(flow | scoped))
+    rows = read("\n".join(lines), rules=rules(ATTACKER))
+    assert rows.equals(read(log, rules=rules(ATTACKER))) and "bad" in rows["@label"]
+
+
+def test_an_alert_whose_time_has_no_zone_still_labels_its_flow(read):
+    ends = {"src_ip": "10.0.0.1", "src_port": 5, "dest_ip": "10.0.0.2", "dest_port": 6}
+    alert = {"timestamp": "2024-03-15T10:00:01.5", "event_type": "alert", "proto": "TCP"}
+    Path("eve.json").write_text(json.dumps(alert | ends | {"alert": {"category": "Scan"}}))
+    flows = [f"2024-03-15 {hour}:00:00,10.0.0.1,5,10.0.0.2,6,{hour * 7}" for hour in (10, 12)]
+    text = "\n".join([f"time,{','.join(ends)},bytes", *flows])
+    assert read(text, alerts="eve.json")["@label"].to_list() == ["Scan", "Benign"]

@@ -170,3 +170,26 @@ def test_bits_are_stored_and_read_back(read):
     np.savez("2013-03.npz", X_train=2 * x, y_train=[3, 1] + [0] * 48, y_mal_family=families)
     with pytest.raises(cybercl.UserError, match="neither 0 nor 1"):
         read(Path("2013-03.npz"))
+
+
+def test_a_row_of_totals_is_no_flow(read):
+    lines = (CASES / "nfdump-summary.csv").read_text().splitlines()[:30]
+    totals = "Total,,99" + "," * (lines[0].count(",") - 2)
+    clean = read("\n".join(lines), label_from="name")
+    assert_frame_equal(read("\n".join([*lines, totals]), label_from="name"), clean)
+    assert sum(open_dataset("mine").parts[0].dropped.values()) == 1
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (bytes.fromhex("d4c3b2a102000400"), "is a packet capture"),
+        (bytes.fromhex("0a0d0d0a1c000000"), "is a packet capture"),
+        ('[{"a": 1, "b": 2}, {"a": 3, "b": 4}]', "holds JSON"),
+        ('[\n {\n  "a": 1,\n  "b": 2\n }\n]', "holds JSON"),
+        ('// a note\n{"a": 1, "b": 2}\n{"a": 3, "b": 4}\n', "holds JSON"),
+    ],
+)
+def test_what_is_no_table_is_named(read, content, cause):
+    with pytest.raises(cybercl.UserError, match=cause):
+        read(content, label_from="name")
