@@ -51,7 +51,8 @@ def cautions(board: Board) -> list[str]:
     """What limits the board's numbers, wherever they are shown."""
     lines = [SUPERSEDED] if board.superseded else []
     lines += filter(None, [board.scenario.note, *board.scenario.giveaways])
-    return lines + [f"{flag.capitalize()}: {RULES[flag]}." for flag in board.health.flags]
+    flags = [flag for flag in board.health.flags if flag != "giveaway"]  # That is said above.
+    return lines + [f"{flag.capitalize()}: {RULES[flag]}." for flag in flags]
 
 
 def farthest(maps: ShiftMaps) -> list[str]:

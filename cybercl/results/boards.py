@@ -50,7 +50,7 @@ class Board:
 
     @cached_property
     def health(self) -> Health:
-        return health_of(self.rows, self.scenario.rank_by, self.census)
+        return health_of(self.rows, self.scenario, self.census)
 
     @property
     def covers(self) -> str:

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from cybercl.results.census import Census
 from cybercl.results.rows import Row
+from cybercl.scenarios.lock import ScenarioInfo
 from cybercl.score_names import higher_is_better
 
 CEILING, ROOM = 0.97, 0.01
@@ -13,11 +14,12 @@ LEAD, TWINS = 0.1, 0.5
 FEW_ATTACKS = 400
 """With fewer, the 95% interval of a detection rate near one half is wider than ±0.05."""
 
-Flag = Literal["saturated", "shortcut", "noisy"]
+Flag = Literal["saturated", "shortcut", "giveaway", "noisy"]
 RULES: dict[Flag, str] = {
     "saturated": f"the leader has {CEILING} or more, or is within {ROOM} of the all-data bound",
     "shortcut": f"the leader is less than {LEAD} above a trivial baseline, or {TWINS:.0%} or more "
     "of the test attacks have a near twin in training",
+    "giveaway": "one or two columns tell at least one attack from benign rows",
     "noisy": f"there are fewer than {FEW_ATTACKS} distinct test attacks",
 }
 
@@ -38,6 +40,8 @@ class Health:
     """The best strategy that keeps all data."""
     near_twins: float | None
     distinct_attacks: int | None
+    giveaway: bool
+    """The scenario's lock names columns that give an attack away."""
 
     @property
     def room(self) -> float | None:
@@ -58,12 +62,15 @@ class Health:
             flags.append("saturated")
         if (self.lead is not None and self.lead < LEAD) or (self.near_twins or 0) >= TWINS:
             flags.append("shortcut")
+        if self.giveaway:
+            flags.append("giveaway")
         if self.distinct_attacks is not None and self.distinct_attacks < FEW_ATTACKS:
             flags.append("noisy")
         return flags
 
 
-def health_of(rows: Sequence[Row], score: str, census: Census | None) -> Health:
+def health_of(rows: Sequence[Row], scenario: ScenarioInfo, census: Census | None) -> Health:
+    score = scenario.rank_by
     if not higher_is_better(score):  # The rules are for scores that rise to 1.
         rows = []
     ranked = [row for row in rows if row.section == "ranked"]
@@ -76,6 +83,7 @@ def health_of(rows: Sequence[Row], score: str, census: Census | None) -> Health:
         bound=_best([row for row in rows if row.section == "keeps-all"], score),
         near_twins=census.near_twins if census else None,
         distinct_attacks=census.distinct_attacks if census else None,
+        giveaway=any(line.startswith("Giveaway:") for line in scenario.giveaways),
     )
 
 

@@ -117,6 +117,15 @@ def test_health_follows_its_rules(tmp_path, scores, twins, attacks, flags):
 
 
 @pytest.mark.parametrize(
+    ("remark", "flags"),
+    [("Giveaway: port = 21 tells FTP from benign rows.", ["giveaway"]), ("Too few rows.", [])],
+)
+def test_a_board_whose_lock_names_a_giveaway_is_not_sound(remark, flags):
+    [board] = boards_of([result("ewc", 0, 0.8, on=scenario(giveaways=[remark]))])
+    assert board.health.flags == flags
+
+
+@pytest.mark.parametrize(
     ("kind", "shown"),
     [({"label_free": True}, "Detect@1%"), ({}, "Labels")],
 )
