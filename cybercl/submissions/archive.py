@@ -101,8 +101,8 @@ def _row(submission: Submission, place: str, mark: Verified | None) -> Row:
         credit = replace(credit, verified_score=mark.score)
     if not (mark and mark.rerun):
         return Row(submission.results(), credit, unverified=True)
-    runs = mark.rerun.results(submission, mark.environment)
-    return Row(runs, replace(credit, verified=mark.verdict), declared=mark.rerun.spec)
+    runs, spec = mark.rerun.results(submission, mark.environment), mark.rerun.spec(submission)
+    return Row(runs, replace(credit, verified=mark.verdict), declared=spec)
 
 
 def _with_score(row: Row, score: str) -> Row:

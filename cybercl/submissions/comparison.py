@@ -45,7 +45,7 @@ def compare(case: Case, row: Row, spec: StrategySpec) -> Verdict:
         agreement = "differs"
     same = runs == submission.runs.model_copy(update={"seconds": runs.seconds})
     rerun = Rerun(
-        strategy=strategy,
+        strategy=None if dict(strategy) == dict(submission.strategy) else strategy,
         multiclass=spec.multiclass,
         labels=spec.labels,
         seconds=runs.seconds,

@@ -21,9 +21,10 @@ from cybercl.submissions.archive import (
     submissions_folder,
 )
 from cybercl.submissions.record import Agreement, Rerun
+from cybercl.submissions.runs import DECIMALS
 from cybercl.submissions.submission import SUBMISSIONS, Submission, file_hash
 
-ROUNDING = 1e-9
+ROUNDING = 10.0**-DECIMALS
 
 Outcome = Literal[Agreement, "failed", "checked", "not-run"]
 """``checked`` passed the static checks, when only those were asked for."""

@@ -19,24 +19,27 @@ Agreement = Literal["exact", "consistent", "differs"]
 
 
 class Rerun(Model):
-    strategy: StrategyInfo
+    """None stands for what the submission says, which the record's checksum fixes."""
+
+    strategy: StrategyInfo | None
     multiclass: bool
     labels: bool
     """As its spec declares. They decide which boards it could enter."""
     seconds: list[float]
     runs: Runs | None
-    """None where, but for their times, they are the very runs that were submitted."""
+    """None where they differ in their times alone."""
 
-    @property
-    def spec(self) -> StrategySpec:
-        told = self.strategy.track == "told-task"
+    def spec(self, submission: Submission) -> StrategySpec:
+        strategy = self.strategy or submission.strategy
+        told = strategy.track == "told-task"
         return StrategySpec(
-            self.strategy.name, "", task_aware=told, multiclass=self.multiclass, labels=self.labels
+            strategy.name, "", task_aware=told, multiclass=self.multiclass, labels=self.labels
         )
 
-    def results(self, submission: Submission, environment: dict[str, str]) -> list[Result]:
+    def results(self, submission: Submission, environment: dict[str, str] | None) -> list[Result]:
         runs = self.runs or submission.runs.model_copy(update={"seconds": self.seconds})
-        return runs.results(submission.scenario, self.strategy, environment)
+        strategy = self.strategy or submission.strategy
+        return runs.results(submission.scenario, strategy, environment or submission.environment)
 
 
 class Verified(Model):
@@ -45,7 +48,8 @@ class Verified(Model):
     score: float | None
     """The mean ranking score of the maintainers' own runs."""
     date: str
-    environment: dict[str, str]
+    environment: dict[str, str] | None
+    """None where it is the submission's."""
     rerun: Rerun | None = None
     """Format 1 kept none, so its entries count as unverified until they are run again."""
 

@@ -16,6 +16,8 @@ from cybercl.storage import Model
 
 MOST_VALUES = 2_500_000
 """A value that is written once is read for every run, so the file's size is no limit."""
+DECIMALS = 6
+"""Of every score but the ranking one, which is kept whole so that equal runs tie."""
 
 Count = Annotated[int, Field(ge=0, le=10**15)]
 Seconds = Annotated[float, Field(ge=0, le=1e9)]
@@ -32,8 +34,9 @@ class Runs(Model):
     scores: dict[str, list[Score]]
     attacks: list[list[int]]
     benign: list[list[int]]
-    learnt: list[list[int]]
-    tested: list[list[int]]
+    learnt: list[list[int] | None]
+    tested: list[list[int] | None]
+    """Both are None where each model in turn was tested on every task."""
     caught: list[list[int]]
     false_alarms: list[list[int]]
     confusion: list[list[list[int]] | None]
@@ -45,6 +48,12 @@ class Runs(Model):
             for run in row.runs
             if run.seed < SEEDS
         ]
+        for run in runs:
+            for name in run["scores"].keys() - {row.scenario.rank_by}:
+                run["scores"][name] = round(run["scores"][name], DECIMALS)
+            tally = run["tally"]
+            if _full_matrix(len(tally["attacks"]), len(tally["caught"])).items() <= tally.items():
+                tally.update(learnt=None, tested=None)
         return cls.model_validate(columns(runs, _published_scores(row)))
 
     def results(
@@ -71,15 +80,16 @@ class Runs(Model):
         lists = [values for name, values in self if name != "scores"] + [*self.scores.values()]
         if any(len(values) not in (1, count) for values in lists):
             raise ValueError(f"runs must have a value for each of seeds 0 to {SEEDS - 1}, or one")
-        if count * (len(self.scores) + len(self.tested[0])) > MOST_VALUES:
+        if count * (len(self.scores) + len(self.caught[0])) > MOST_VALUES:
             raise ValueError(f"runs stand for more than {MOST_VALUES:,} values")
         for index in range(max(len(getattr(self, name)) for name in Tally.model_fields)):
             _check_tally(self._tally(index), len(scenario.tasks))
 
     def _tally(self, index: int) -> Tally:
-        return Tally.model_construct(
-            **{name: _at(getattr(self, name), index) for name in Tally.model_fields}
-        )
+        fields = {name: _at(getattr(self, name), index) for name in Tally.model_fields}
+        if fields["learnt"] is None or fields["tested"] is None:
+            fields |= _full_matrix(len(fields["attacks"]), len(fields["caught"]))
+        return Tally.model_construct(**fields)
 
 
 def replicates(orders: int) -> list[tuple[int, int]]:
@@ -107,6 +117,11 @@ def laid_out(value: Any, indent: str = "") -> str:
     if isinstance(value, list) and value[1:] and isinstance(value[0], list):
         return "[\n" + ",\n".join(inner + _line(item) for item in value) + f"\n{indent}]"
     return _line(value)
+
+
+def _full_matrix(tasks: int, cells: int) -> dict[str, list[int]]:
+    places = range(cells if tasks else 0)
+    return {"learnt": [i // tasks for i in places], "tested": [i % tasks for i in places]}
 
 
 def _line(value: Any) -> str:

@@ -96,6 +96,8 @@ def _record(verdicts: Sequence[Verdict], cases: dict[str, Case]) -> None:
         if each.rerun:
             case = cases[each.file]
             kept = each.model_dump(include={"verdict", "score", "environment", "rerun"})
+            if each.environment == case.submission.environment:
+                kept["environment"] = None
             changes[folder][place] = Verified(sha256=case.sha256, date=today, **kept)
             censuses[census_path(folder.parent, case.submission.scenario)] = case
         elif each.verdict == "failed":

@@ -37,7 +37,9 @@ def test_submissions_give_the_board_that_the_runs_gave(finished, cli):
     )
     assert len(before) == 3
     for run, submission in zip(before, after, strict=True):
-        assert submission["metrics"].items() <= run["metrics"].items()
+        assert submission["metrics"]["mcc"] == run["metrics"]["mcc"]
+        for name, score in submission["metrics"].items():
+            assert score == pytest.approx(run["metrics"][name], abs=2e-6)
         assert {"mcc", "pr_auc", "f1.forgetting"} <= submission["metrics"].keys()
         assert submission["rank"] == run["rank"]
         assert submission["tuning_trials"] == run["tuning_trials"] != 7  # They are built in.

@@ -106,7 +106,8 @@ def test_a_verified_entry_shows_the_rerun_whatever_was_claimed(submitted, cli, e
         assert word in " ".join(verdict["differences"])
     shown = board(cli)["stump"]
     assert {"mcc", "pr_auc"} <= shown["metrics"].keys()
-    assert shown["metrics"].items() <= honest["metrics"].items()
+    for name, score in shown["metrics"].items():
+        assert score == pytest.approx(honest["metrics"][name], abs=2e-6)
     for key in ("state_bytes", "parameters", "tuning_trials", "track", "stored_rows", "rank"):
         assert shown[key] == honest[key]
     assert shown["seconds"] < 20
