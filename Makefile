@@ -18,6 +18,28 @@ perf: .venv/installed-dev
 
 # These keep a store and results of their own in WORK, and resume. They download the data, or take
 # it from DATA, a folder that may also hold the Infiltration rows and the landmine data.
+# BOARDS and STRATEGIES, each a list with spaces, limit `make reference` to a part.
+WORK ?= build/reference
+FROM := $(if $(DATA),--from "$(DATA)")
+INFILTRATION := $(wildcard $(DATA)/cic-ids2018-infiltration/*)
+real-data reference reproduction
+
+run: .venv/installed
+	$(BIN)/cybercl run --strategy ewc --scenario dos-10
+
+test: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist worksteal
+
+perf: .venv/installed-dev
+	set -e; for area in training streams commands shift ella data; do $(BIN)/python perf/$$area.py; done
+
+# These keep a store and results of their own in WORK, and resume. They download the data, or take
+# it from DATA, a folder that may also hold the Infiltration rows and the landmine data.
+# BOARDS and STRATEGIES, each a list with spaces, limit `make reference` to a part.
 WORK ?= build/reference
 FROM := $(if $(DATA),--from "$(DATA)")
 INFILTRATION := $(wildcard $(DATA)/cic-ids2018-infiltration/*)
@@ -33,17 +55,10 @@ real-data: .venv/installed
 	$(if $(INFILTRATION),$(BIN)/cybercl data import cic-ids2018-infiltration $(INFILTRATION) --replace)
 
 reference: real-data
-	set -e; for name in $(BOARDS); do $(BIN)/cybercl run --scenario $$name $(RESULTS); done
-	$(BIN)/cybercl run --scenario android-25,android-100 --strategy kernel-memory,linear-svm,lookup,nearest $(RESULTS)
-	$(BIN)/cybercl submit --author "The cybercl contributors" $(RESULTS)
-	$(BIN)/cybercl verify $(foreach name,$(BOARDS) android-25 android-100,leaderboard/submissions/$(name).*) \
-		--record --runs $(WORK)/results
-	set -e; for name in $(BOARDS); do $(BIN)/cybercl shift --scenario $$name $(RESULTS); done
-	cp $(WORK)/results/shift/*.json leaderboard/shift/
-	$(BIN)/cybercl leaderboard leaderboard --readme
+	$(BIN)/python scripts/reference.py $(WORK)/results $(BOARDS) --strategies $(STRATEGIES)
 
 reproduction: real-data
-	$(BIN)/python scripts/reproduce.py $(WORK)/reproduction "$(DATA)/landmine/landminedata.mat"
+	$(BIN)/python scripts/reproduce.py $(WORK)/results "$(DATA)/landmine/landminedata.mat"
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

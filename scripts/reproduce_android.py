@@ -2,7 +2,14 @@
 
 from pathlib import Path
 
-import cybercl
+from markdown_table import table
+
+from cybercl.api.selection import chosen_strategies
+from cybercl.results.rows import rows_from
+from cybercl.running.entries import resolve_entries
+from cybercl.running.grid import raise_failures, run_grid
+from cybercl.scenarios.loading import open_scenario
+from cybercl.workers.opening import open_workers
 
 BUDGETS = (25, 50, 100, 200, 400)
 PUBLISHED = {
@@ -18,8 +25,13 @@ OURS = {
 
 
 def f1(out: Path, strategy: str, settings: dict, seeds: int, budget: int) -> float:
-    table = cybercl.run(strategy, f"android-{budget}", set=settings, seeds=seeds, out=out)
-    return 100 * table.set_index("strategy").loc[strategy, "f1"]
+    """Not by ``cybercl.run``, which would build the site of all the reference runs each time."""
+    lock = open_scenario(f"android-{budget}", None)
+    with open_workers() as workers:
+        entries, failures = resolve_entries(chosen_strategies(strategy), settings, workers)
+        grid = run_grid([lock], entries, workers, out, seeds=seeds)
+    raise_failures(failures | grid.failures)
+    return 100 * rows_from(grid.results)[0].metrics["f1"].mean
 
 
 def section(out: Path) -> str:
@@ -27,11 +39,10 @@ def section(out: Path) -> str:
     for title, (*entry, budgets) in OURS.items():
         rows[title] = [f1(out, *entry, budget) if budget in budgets else None for budget in BUDGETS]
     frozen = f1(out, "linear-svm", {"calibrated": True, "update": False}, 5, 50)
-    lines = [f"| labels a month | {' | '.join(map(str, BUDGETS))} |", "|---" + "|--:" * 5 + "|"]
-    for title, scores in rows.items():
-        cells = [f"{score:.2f}" if score else "" for score in scores]
-        lines.append(f"| {title} | {' | '.join(cells)} |")
-    table = "\n".join(lines)
+    lines = [
+        [title, *(f"{score:.2f}" if score else "" for score in scores)]
+        for title, scores in rows.items()
+    ]
     return f"""\
 ## The Android stream
 
@@ -39,7 +50,7 @@ Mean F1, in percent, over the 66 months from July 2013, as in Chen, Ding and Wag
 2023). Their figures are means of their published monthly results. Their linear SVM, calibrated and
 never updated, has {NEVER_UPDATED:.2f}, and ours has {frozen:.2f}.
 
-{table}
+{table(["labels a month", *map(str, BUDGETS)], lines)}
 
 Our MLP is `cumulative` with one pass over all labels each month, at two seeds. The rest have five.
 Ours all choose among distinct rows, and our MLP beats theirs too, so not all of the gap is the

@@ -18,14 +18,14 @@ file's SHA-256. See [how to read a board](../docs/leaderboard.md) and
 [how to submit](../docs/submitting.md). `cybercl leaderboard --readme` writes this page."""
 
 
-def write(folder: Path) -> str:
-    """A record of checksums would not survive a merge, so each earlier version is kept aside."""
+def write(folder: Path, keep_earlier: bool = True) -> str:
+    """A record of checksums would not survive a merge, so an earlier version is kept aside."""
     files = _files(folder)
     for path in files:
         if path.exists() and not looks_generated(path):
             raise UserError(f"{path} was not written by cybercl, and is left alone. Move it.")
     for path in _stale(files):
-        if path.exists():
+        if keep_earlier and path.exists():
             note(f"The earlier {path.name} is now {set_aside(path.parent, path.name)}.")
         write_text(path, files[path])
     return f"Wrote {_names(list(files))}."

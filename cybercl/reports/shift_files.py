@@ -65,8 +65,12 @@ def write_maps(maps: ShiftMaps, out: Path) -> Path:
             outdated=lambda file: file.partition(".")[0] not in maps.measures,
             unrecorded=lambda _: stored is not None and not _recorded(stored),
         )
-        write_text(path, maps.model_dump_json() + "\n")
+        write_text(path, stored_text(maps))
     return folder
+
+
+def stored_text(maps: ShiftMaps) -> str:
+    return _rounded(maps).model_dump_json() + "\n"
 
 
 def _recorded(stored: ShiftMaps) -> bool:

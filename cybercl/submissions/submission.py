@@ -97,10 +97,8 @@ class Submission(Stored):
 
     @property
     def place(self) -> str:
-        """Its path under ``submissions``. Names are checked, so that none can steer it."""
-        strategy = self.strategy
-        variant = f".{digest(strategy.changed)[:8]}" if strategy.changed else ""
-        return f"{board_folder(self.scenario)}/{strategy.name}{variant}.json"
+        """Names are checked, so that none can steer it."""
+        return place_for(self.scenario, self.strategy)
 
     def results(self) -> list[Result]:
         """As they are claimed."""
@@ -119,6 +117,12 @@ class Submission(Stored):
 def board_folder(scenario: ScenarioInfo) -> str:
     orders = f".{scenario.orders}-orders" if scenario.orders else ""
     return f"{scenario.name}.{scenario.data}{orders}"
+
+
+def place_for(scenario: ScenarioInfo, strategy: StrategyInfo) -> str:
+    """An entry's path under ``submissions``."""
+    variant = f".{digest(strategy.changed)[:8]}" if strategy.changed else ""
+    return f"{board_folder(scenario)}/{strategy.name}{variant}.json"
 
 
 def published_strategy(row: Row, declared_trials: int) -> StrategyInfo:

@@ -56,9 +56,25 @@ def submit(
     scenarios: Sequence[str] = (),
     data: str | None = None,
 ) -> list[Path]:
-    """Writes a submission for each complete entry in ``out``, and any lock that they bring."""
-    rows = _chosen(out, strategies, [Path(name).stem for name in scenarios], data)
+    """Submits the entries in ``out`` that have these names, or all. A scenario may be a path."""
+    names = [Path(name).stem for name in scenarios]
+    rows = _chosen(out, strategies, names, data)
     beside = [Path(name).parent for name in scenarios if name.endswith(".toml")]
+    return submit_rows(rows, root, claim, workers, [*strategies, *names], beside)
+
+
+def submit_rows(
+    rows: Sequence[Row],
+    root: Path,
+    claim: Claim,
+    workers: Workers,
+    asked: Sequence[str] = (),
+    beside: Sequence[Path] = (),
+) -> list[Path]:
+    """Writes a submission for each complete row, and any lock that they bring.
+
+    It is an error if no row is fit, or none of a name in ``asked``. ``beside`` may hold locks.
+    """
     refused: dict[Row, str] = {}
     drafts: dict[Row, Submission] = {}
     by_lock: dict[Path, list[Row]] = defaultdict(list)
@@ -84,9 +100,9 @@ def submit(
         root / SUBMISSIONS / each.place: each for row, each in drafts.items() if row not in refused
     }
     ready = {name for each in submissions.values() for name in _names(each)}
-    asked = {*strategies, *(Path(name).stem for name in scenarios)}
+    unmet = set(asked) - ready
     reasons = {row: f"{_title(row)} {why}" for row, why in refused.items()}
-    fatal = [why for row, why in reasons.items() if not ready or _names(row) & (asked - ready)]
+    fatal = [why for row, why in reasons.items() if not ready or _names(row) & unmet]
     if fatal:
         raise UserError("\n".join(fatal[:10]))
     for why in reasons.values():
