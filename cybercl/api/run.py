@@ -2,12 +2,14 @@
 
 import math
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import wraps
 from itertools import product
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple, ParamSpec
 
 from cybercl import registry
+from cybercl.api.leaderboard import frame_of
 from cybercl.api.selection import (
     Scenarios,
     Strategies,
@@ -17,10 +19,10 @@ from cybercl.api.selection import (
 )
 from cybercl.errors import UserError
 from cybercl.reports.publish import publish
-from cybercl.results.boards import boards_of
+from cybercl.results.boards import Board, boards_of
 from cybercl.results.twins import write_censuses
 from cybercl.running.entries import Entry, resolve_entries
-from cybercl.running.grid import MOST_SEEDS, SEEDS, Grid, raise_failures, run_grid
+from cybercl.running.grid import MOST_SEEDS, SEEDS, raise_failures, run_grid
 from cybercl.running.parameter_file import ParameterFile
 from cybercl.specs import StrategySpec
 from cybercl.storage import digest
@@ -33,8 +35,15 @@ if TYPE_CHECKING:
 MOST_SETTINGS = 1000
 """The most combinations of values in a sweep."""
 
+Options = ParamSpec("Options")
 
-def run(
+
+class Outcome(NamedTuple):
+    boards: list[Board]
+    failures: dict[str, Failure]
+
+
+def run_and_publish(
     strategy: Strategies = None,
     scenario: Scenarios = None,
     *,
@@ -53,96 +62,83 @@ def run(
     cluster: str | None = None,
     device: str = "cpu",
     out: str | os.PathLike[str] = "results",
-) -> "pandas.DataFrame":
-    """Runs strategies on scenarios, as the command does, and returns the leaderboard's rows.
+) -> Outcome:
+    """Runs strategies on scenarios, as the command does, and gives the leaderboard's rows.
 
     A strategy is a name or a class. A class may declare ``task_aware``, ``stored_rows``,
     ``multiclass`` and ``labels`` as attributes. ``set`` has one value for each key, and ``sweep``
     several, of which every combination is run. If a run fails, the others finish and are saved in
     ``out`` before ``RunError`` is raised.
     """
-    from cybercl.api.leaderboard import frame_of
+    folder, settings = Path(out), _settings(set or {}, sweep or {})
+    if not (1 <= seeds <= MOST_SEEDS and 0 <= orders <= 1000):
+        raise UserError(f"seeds must be from 1 to {MOST_SEEDS:,}, and orders from 0 to 1,000.")
+    if suite and (scenario is not None or data):
+        raise UserError("A suite names its scenarios and their data. Leave those options out.")
+    with open_workers(jobs, timeout, cluster, debug) as workers:
+        specs = chosen_strategies(strategy)
+        searched = ParameterFile.read(Path(params)).strategies if params else {}
+        if params and not any(spec.name in searched for spec in specs):
+            raise UserError(f"{params} has parameters only for: {', '.join(searched)}.")
+        if suite:
+            locks = suite_scenarios(suite)
+        else:
+            locks = chosen_scenarios(
+                scenario, data, lambda lock: not (orders and lock.has_one_order)
+            )
+        if not any(lock.admits(spec) for lock in locks for spec in specs):
+            raise UserError(
+                f"{locks[0].scenario.name} needs {locks[0].refusal(specs[0])}. "
+                "`cybercl list strategies` shows which are."
+            )
+        names = [spec.name for spec in specs]
+        specs += [s for s in registry.specs(StrategySpec) if s.baseline and s.name not in names]
+        tuned = {name: (found.parameters, found.trials) for name, found in searched.items()}
+        entries, failures = _swept(specs, settings, workers, tuned)
+        grid = run_grid(
+            locks,
+            entries,
+            workers,
+            folder,
+            seeds=seeds,
+            orders=orders,
+            device=device,
+            fresh=fresh or debug,
+            predictions=predictions,
+        )
+    grid.failures |= failures
+    if grid.results:
+        write_censuses(locks, orders, folder)
+        publish(folder)
+    return Outcome(boards_of(grid.results, folders=[folder]), grid.failures)
 
-    settings = {key: [value] for key, value in (set or {}).items()}
-    for key, values in (sweep or {}).items():
+
+def _with_frame(command: Callable[Options, Outcome]) -> Callable[Options, "pandas.DataFrame"]:
+    """The same call for Python. The command line does without, as pandas is slow to import."""
+
+    @wraps(command, assigned=("__doc__",))
+    def run(*args: Options.args, **kwargs: Options.kwargs) -> "pandas.DataFrame":
+        boards, failures = command(*args, **kwargs)
+        raise_failures(failures)
+        return frame_of(boards)
+
+    run.__qualname__ = "run"
+    return run
+
+
+run = _with_frame(run_and_publish)
+
+
+def _settings(fixed: Mapping[str, Any], sweep: Mapping[str, Sequence[Any]]) -> dict[str, list[Any]]:
+    """Each key's values."""
+    settings = {key: [value] for key, value in fixed.items()}
+    for key, values in sweep.items():
         if key in settings or isinstance(values, str) or not hasattr(values, "__len__"):
             raise UserError(f"sweep takes a list of values for {key!r}, which set must not have.")
         settings[key] = list(values)
-    with open_workers(jobs, timeout, cluster, debug) as workers:
-        grid = run_and_publish(
-            strategy,
-            scenario,
-            workers,
-            suite=suite,
-            data=data,
-            seeds=seeds,
-            sweep=settings,
-            params=params,
-            orders=orders,
-            fresh=fresh,
-            predictions=predictions,
-            device=device,
-            out=Path(out),
-        )
-    raise_failures(grid.failures)
-    return frame_of(boards_of(grid.results, folders=[Path(out)]))
-
-
-def run_and_publish(
-    strategy: Strategies,
-    scenario: Scenarios,
-    workers: Workers,
-    *,
-    suite: str | None,
-    data: str | None,
-    seeds: int,
-    sweep: Mapping[str, Sequence[Any]],
-    params: str | os.PathLike[str] | None,
-    orders: int,
-    fresh: bool,
-    predictions: bool,
-    device: str,
-    out: Path,
-) -> Grid:
-    if not (1 <= seeds <= MOST_SEEDS and 0 <= orders <= 1000):
-        raise UserError(f"seeds must be from 1 to {MOST_SEEDS:,}, and orders from 0 to 1,000.")
-    if not 1 <= math.prod(map(len, sweep.values())) <= MOST_SETTINGS:
+    if not 1 <= math.prod(map(len, settings.values())) <= MOST_SETTINGS:
         raise UserError(f"A sweep must have from 1 to {MOST_SETTINGS:,} combinations of values.")
-    if suite and (scenario is not None or data):
-        raise UserError("A suite names its scenarios and their data. Leave those options out.")
-    specs = chosen_strategies(strategy)
-    searched = ParameterFile.read(Path(params)).strategies if params else {}
-    if params and not any(spec.name in searched for spec in specs):
-        raise UserError(f"{params} has parameters only for: {', '.join(searched)}.")
-    if suite:
-        locks = suite_scenarios(suite)
-    else:
-        locks = chosen_scenarios(scenario, data, lambda lock: not (orders and lock.has_one_order))
-    if not any(lock.admits(spec) for lock in locks for spec in specs):
-        raise UserError(
-            f"{locks[0].scenario.name} needs {locks[0].refusal(specs[0])}. "
-            "`cybercl list strategies` shows which are."
-        )
-    names = [spec.name for spec in specs]
-    specs += [s for s in registry.specs(StrategySpec) if s.baseline and s.name not in names]
-    tuned = {name: (found.parameters, found.trials) for name, found in searched.items()}
-    entries, failures = _swept(specs, sweep, workers, tuned)
-    grid = run_grid(
-        locks,
-        entries,
-        workers,
-        out,
-        seeds=seeds,
-        orders=orders,
-        device=device,
-        fresh=fresh or workers.in_process,
-        predictions=predictions,
-    )
-    grid.failures |= failures
-    if grid.results:
-        write_censuses(locks, orders, out)
-        publish(out)
-    return grid
+    return settings
 
 
 def _swept(

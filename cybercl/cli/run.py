@@ -40,28 +40,27 @@ def run(
     from cybercl.parameters import parse_sweep
     from cybercl.progress import note
     from cybercl.reports.terminal import print_boards
-    from cybercl.results.boards import boards_of, rows_of
+    from cybercl.results.boards import rows_of
     from cybercl.running.grid import raise_failures
-    from cybercl.workers.opening import open_workers
 
-    sweep = parse_sweep(settings or [])
-    with open_workers(jobs, timeout, cluster, debug) as workers:
-        grid = run_and_publish(
-            strategy,
-            scenario,
-            workers,
-            suite=suite,
-            data=data,
-            seeds=seeds,
-            sweep=sweep,
-            params=params,
-            orders=orders,
-            fresh=fresh,
-            predictions=predictions,
-            device=device,
-            out=out,
-        )
-    boards = boards_of(grid.results, folders=[out])
+    boards, failures = run_and_publish(
+        strategy,
+        scenario,
+        suite=suite,
+        data=data,
+        seeds=seeds,
+        sweep=parse_sweep(settings or []),
+        params=params,
+        orders=orders,
+        fresh=fresh,
+        predictions=predictions,
+        debug=debug,
+        jobs=jobs,
+        timeout=timeout,
+        cluster=cluster,
+        device=device,
+        out=out,
+    )
     if json:
         options.print_json(rows_of(boards))
     else:
@@ -70,4 +69,4 @@ def run(
         note(line)
     if boards:
         note(f"The leaderboard of all runs in {out}: {out / 'index.html'}")
-    raise_failures(grid.failures)
+    raise_failures(failures)
