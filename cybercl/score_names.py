@@ -30,8 +30,8 @@ def higher_is_better(score: str) -> bool:
     summary = score.rpartition(".")[2]
     if summary in ("forgetting", "backward_transfer", "forward_transfer"):
         return summary != "forgetting"
-    specs = registry.specs(MetricSpec)
-    return all(spec.higher_is_better for spec in specs if spec.name == metric_of(score))
+    specs, metric = registry.specs(MetricSpec), metric_of(score)
+    return all(spec.higher_is_better for spec in specs if spec.name == metric)
 
 
 def check_score(score: str, in_time: bool | None) -> None:

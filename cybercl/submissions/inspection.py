@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from cybercl import registry
 from cybercl.data.cards import cards
@@ -68,17 +68,27 @@ class Case:
         )
 
 
-def inspect(path: Path, locks: dict[Path, Lock]) -> Case | Verdict:
+class Judged(NamedTuple):
+    """A lock, and what is wrong with it. A board's submissions share that work."""
+
+    lock: Lock
+    faults: list[str]
+
+
+def inspect(path: Path, locks: dict[Path, Judged]) -> Case | Verdict:
     """The case, or the verdict that it failed. ``locks`` keeps those that were read before."""
     try:
         submission = Submission.read(path)
         found = _lock_path(path, submission, locks)
-        case = Case(path, file_hash(path), submission, format_of(path) == 1, found, locks[found])
+        lock, lock_faults = locks[found]
+        case = Case(path, file_hash(path), submission, format_of(path) == 1, found, lock)
         if not path.absolute().match(f"{SUBMISSIONS}/{submission.place}"):
             case.remarks.append(
                 f"On the leaderboard it belongs at {SUBMISSIONS}/{submission.place}."
             )
-        faults = [*_declaration_faults(case), *_score_faults(submission)]
+        faults = [*lock_faults, *_score_faults(submission)]
+        if submission.scenario.orders and lock.has_one_order:
+            faults.append("A timeline has only one task order.")
     except UserError as error:
         faults = [str(error)]
     return Verdict(file=str(path), verdict="failed", differences=faults) if faults else case
@@ -89,14 +99,17 @@ def format_of(path: Path) -> object:
     return json.loads(path.read_text(encoding="utf-8", errors="replace")).get("format")
 
 
-def _lock_path(path: Path, submission: Submission, locks: dict[Path, Lock]) -> Path:
+def _lock_path(path: Path, submission: Submission, locks: dict[Path, Judged]) -> Path:
     scenario, folder = submission.scenario, submissions_folder(path)
     found = published_lock(scenario, folder.parent if folder.name == SUBMISSIONS else ROOT)
     if not found:
         raise UserError(
             f"The fingerprint is unknown: no lock of {scenario.title} is shipped or in locks/."
         )
-    lock = locks[found] = locks.get(found) or Lock.read(found)
+    if found not in locks:
+        lock = Lock.read(found)
+        locks[found] = Judged(lock, list(_lock_faults(lock)))
+    lock = locks[found].lock
     if lock.scenario.in_orders(scenario.orders).fingerprint != scenario.fingerprint:
         raise UserError(f"The fingerprint is unknown: it is not that of {found}.")
     if not describes(lock, scenario):
@@ -104,15 +117,13 @@ def _lock_path(path: Path, submission: Submission, locks: dict[Path, Lock]) -> P
     return found
 
 
-def _declaration_faults(case: Case) -> Iterator[str]:
-    lock, scenario = case.lock, case.submission.scenario
+def _lock_faults(lock: Lock) -> Iterator[str]:
+    scenario = lock.scenario
     shipped = [each for each in recipes() if each.shipped and each.name == scenario.name]
     if shipped and lock.recipe not in [each.on(scenario.data) for each in shipped]:
         yield f"The lock was not made from the shipped recipe of {scenario.name}."
     if (card := cards().get(scenario.data)) and card.synthetic != scenario.synthetic:
         yield f"{scenario.data} is {'' if card.synthetic else 'not '}synthetic."
-    if scenario.orders and lock.has_one_order:
-        yield "A timeline has only one task order."
 
 
 def _score_faults(submission: Submission) -> Iterator[str]:

@@ -11,9 +11,8 @@ from cybercl.progress import note, progress
 from cybercl.results.census import census_path
 from cybercl.results.twins import take_census
 from cybercl.scenarios.loading import load
-from cybercl.scenarios.lock import Lock
 from cybercl.submissions import archive
-from cybercl.submissions.inspection import Case, Verdict, inspect
+from cybercl.submissions.inspection import Case, Judged, Verdict, inspect
 from cybercl.submissions.installing import rerun_installed
 from cybercl.submissions.record import Verified, amend_record, read_record
 from cybercl.submissions.rerunning import missing_data, rerun
@@ -41,7 +40,7 @@ def verify(
     for folder in {archive.submissions_folder(file) for file in files}:
         _check_folder(folder, record, runs)
     with open_workers(jobs, timeout) as workers:
-        locks: dict[Path, Lock] = {}
+        locks: dict[Path, Judged] = {}
         found = {}
         with progress("Checking", len(files)) as advance:
             for file in files:
