@@ -22,10 +22,10 @@ jobs:
         with:
           fetch-depth: 2 # HEAD is the merge, and HEAD^ the branch that it goes into.
           persist-credentials: false
-      - name: Leave the record and the published locks to the maintainers
+      - name: Leave the record, the maps and the published locks to the maintainers
         if: github.event.pull_request.head.repo.full_name != github.repository
         run: |
-          git diff --exit-code --stat HEAD^ -- leaderboard/verified.json leaderboard/census leaderboard/constraints.txt
+          git diff --exit-code --stat HEAD^ -- leaderboard/verified.json leaderboard/census leaderboard/shift leaderboard/constraints.txt
           git diff --exit-code --stat --no-renames --diff-filter=a HEAD^ -- leaderboard/locks
       - uses: ./.github/actions/install
         with:

@@ -28,15 +28,13 @@ def submit(
     json: options.Json = False,
 ) -> None:
     """Check the strategies of finished runs, and write their submissions for the leaderboard."""
+    from cybercl.api.selection import items_of
     from cybercl.progress import printable
     from cybercl.submissions import submitting
     from cybercl.workers.opening import open_workers
 
     claim = submitting.Claim(author, paper, requirement, tuning_trials)
-    strategies, scenarios = (
-        [word.strip() for word in names.split(",") if word.strip()]
-        for names in (strategy, scenario)
-    )
+    strategies, scenarios = (items_of(names) if names else [] for names in (strategy, scenario))
     with open_workers(jobs, timeout) as workers:
         paths = submitting.submit(out, to, claim, workers, strategies, scenarios, data)
     if json:

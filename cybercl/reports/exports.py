@@ -7,7 +7,6 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from cybercl.progress import printable
 from cybercl.reports import findings, wording
 from cybercl.reports.latex import escape, fitted, table_row
 from cybercl.reports.own_files import MARK
@@ -127,21 +126,17 @@ def _suite_table(standings: Standings) -> str:
     return _markdown_table(["Strategy", "Mean rank", *heads], lines, left=1)
 
 
-def _line(text: str) -> str:
-    return printable(text).replace("\n", " ")
-
-
 def csv_cell(value: object) -> object:
     if isinstance(value, dict):
         return json.dumps(value)
     if not isinstance(value, str):
         return value
     # A spreadsheet takes a cell that starts with one of these for a formula. Some split at ";".
-    return re.sub(r"(^|;)(?=[\s\"]*[=+\-@])", r"\1'", _line(value))
+    return re.sub(r"(^|;)(?=[\s\"]*[=+\-@])", r"\1'", wording.one_line(value))
 
 
 def _markdown(text: str) -> str:
-    text = re.sub(r"[\\`*_\[\]|#~$]|^[-+](?=[ -])", r"\\\g<0>", _line(text).strip())
+    text = re.sub(r"[\\`*_\[\]|#~$]|^[-+](?=[ -])", r"\\\g<0>", wording.one_line(text).strip())
     text = re.sub(r"^(\d+)(?=[.)](?!\d))", r"\1\\", text)
     text = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
     # GitHub links bare addresses, and would notify an @name.

@@ -23,10 +23,9 @@ def health(board: Board) -> dict[str, str]:
     found, score = board.health, heading(board.scenario.rank_by)
     figures = {}
     if found.trivial:
-        best, lead = found.trivial, number(found.lead)
-        figures["Best trivial baseline"] = (
-            f"{best.label}, {score} {number(best.score)} (the leader's margin is {lead})"
-        )
+        best = found.trivial
+        margin = "" if found.lead is None else f" (the leader's margin is {number(found.lead)})"
+        figures["Best trivial baseline"] = f"{best.label}, {score} {number(best.score)}{margin}"
     if found.bound and found.room is not None:
         figures["Room under the all-data bound"] = (
             f"{number(found.room)} ({found.bound.label}, {score} {number(found.bound.score)})"

@@ -102,7 +102,7 @@ def series_of(board: Board, metric: str | None = None) -> list[Series]:
         raise UserError.unknown("task-by-task metric", metric, known)
     specs = [spec for spec in counted if spec.name == metric]
     series = []
-    for row in (row for rows in board.sections.values() for row in rows):
+    for row in board.shown:
         found = []
         for run in row.runs:
             values = run.cells.get(metric) or from_counts(run.tally, specs)[0].get(metric)

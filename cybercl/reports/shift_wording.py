@@ -3,8 +3,7 @@
 from statistics import fmean
 
 from cybercl.contracts import BENIGN
-from cybercl.progress import printable
-from cybercl.reports.wording import NOTHING, number
+from cybercl.reports.wording import NOTHING, number, one_line
 from cybercl.shift.record import POOR_FIT, DriftCurve, ShiftMap, ShiftMaps
 
 FLOOR = "The noise floor is the measure between two disjoint samples of one task."
@@ -62,7 +61,7 @@ def lines_of(curve: DriftCurve) -> dict[str, list[float | None]]:
 
 
 def short(name: str, length: int = 34) -> str:
-    name = printable(name).replace("\n", " ")
+    name = one_line(name)
     return (
         name if len(name) <= length else f"{name[: length // 3]}…{name[-(length * 2 // 3) + 1 :]}"
     )

@@ -20,7 +20,7 @@ from cybercl.reports.sweeps import sweeps
 from cybercl.results.boards import Board
 from cybercl.results.rows import Row
 from cybercl.results.standings import standings_of
-from cybercl.results.statistics import ALPHA
+from cybercl.results.statistics import t_quantile
 from cybercl.running.result import listed
 from cybercl.scenarios.suites import suites
 from cybercl.score_names import SUMMARIES, higher_is_better, is_summary
@@ -117,7 +117,7 @@ def _comparison(series: Mapping[Board, Sequence[Series]]) -> dict[str, Any]:
     boards, seeds = [], set()
     for board, found in series.items():
         entries = {}
-        for row in (row for rows in board.sections.values() for row in rows if row.by_seed):
+        for row in (row for row in board.shown if row.by_seed):
             entries[wording.entry_name(row)] = {
                 "id": row.id,
                 "link": entry_page(row),
@@ -136,10 +136,4 @@ def _comparison(series: Mapping[Board, Sequence[Series]]) -> dict[str, Any]:
                 "course": charts.over_time(board.scenario, found) if found else None,
             }
         )
-    return {"boards": boards, "t": {n: _quantile(n) for n in range(2, max(seeds, default=0) + 1)}}
-
-
-def _quantile(seeds: int) -> float:
-    from scipy.special import stdtrit  # Slow to import, and one seed does not need it.
-
-    return float(stdtrit(seeds - 1, 1 - ALPHA / 2))
+    return {"boards": boards, "t": {n: t_quantile(n) for n in range(2, max(seeds, default=0) + 1)}}

@@ -54,7 +54,7 @@ def _footnotes(board: Board) -> list[str]:
     lines = [wording.caption(board)]
     if board.scenario.rules:
         lines.append(board.scenario.rules)
-    if any(len(row.seeds) > 1 for row in board.rows) and board.covers not in lines[0]:
+    if any(len(row.seeds) > 1 for row in board.rows):
         lines.append(board.covers)
     if any(row.difference for row in board.rows):
         lines.append("Gap: the difference from the leader, paired by seed.")
@@ -91,7 +91,7 @@ def _print_board(board: Board) -> None:
 
 def _cells(board: Board, row: Row, scores: dict[str, str]) -> list[tuple[str, str]]:
     """Each column's heading and text."""
-    name = printable(wording.name(board, row)).replace("\n", " ")
+    name = wording.one_line(wording.name(board, row))
     (first, heading), *others = scores.items()
     cells = [
         ("#", wording.place(row)),
@@ -113,7 +113,7 @@ def _print_standings(standings: Standings) -> None:
     names = [board.scenario.name for board in standings.boards]
     table = new_table(["Strategy", "Mean rank", *names], range(1, len(names) + 2), gap=1)
     for entry in standings.entries:
-        cells = [printable(entry.label).replace("\n", " "), wording.number(entry.mean_rank, 2)]
+        cells = [wording.one_line(entry.label), wording.number(entry.mean_rank, 2)]
         for board in standings.boards:
             row = entry.rows.get(board.scenario.name)
             cells.append(wording.mean(row.metrics.get(board.rank_by) if row else None))

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 
 from cybercl import registry
+from cybercl.progress import printable
 from cybercl.results.boards import Board
 from cybercl.results.rows import Row, Section
 from cybercl.results.statistics import MARGIN, Interval
@@ -110,7 +111,7 @@ def rules(scenario: ScenarioInfo) -> str:
     if scenario.protocol == DEFAULT_PROTOCOL:
         text = "They are learnt in turn, and after each the strategy is tested on all of them."
     if scenario.tuning_periods:
-        text += f" The first {counted(scenario.tuning_periods, 'period')} are not scored."
+        text += f" Scoring starts after {counted(scenario.tuning_periods, 'period')}."
     return text
 
 
@@ -128,6 +129,10 @@ def caption(board: Board) -> str:
     text = f"Ranked by {heading(board.rank_by)}{lower}. {spread}{counted(seeds, 'seed')}."
     forget = [score for score, title in columns(board).items() if title == "Forget"]
     return text + "".join(f" Forget: {heading(metric_of(score))} lost." for score in forget)
+
+
+def one_line(text: str) -> str:
+    return printable(text).replace("\n", " ")
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:

@@ -45,6 +45,11 @@ class Board:
         return {section: rows for section, rows in found.items() if rows}
 
     @property
+    def shown(self) -> list[Row]:
+        """The rows section by section."""
+        return [row for rows in self.sections.values() for row in rows]
+
+    @property
     def leader(self) -> Row | None:
         return next((row for row in self.rows if row.rank), None)
 
@@ -124,9 +129,7 @@ def ranked(
 
 def rows_of(boards: Iterable[Board]) -> list[dict[str, Any]]:
     """The boards as JSON holds them."""
-    return [
-        _as_json(board, row) for board in boards for rows in board.sections.values() for row in rows
-    ]
+    return [_as_json(board, row) for board in boards for row in board.shown]
 
 
 def _as_json(board: Board, row: Row) -> dict[str, Any]:

@@ -25,11 +25,16 @@ def intervals(values: Floats) -> list[Interval]:
     seeds, means = len(values), values.mean(0)
     if seeds < 2:
         return [Interval(mean, None, None) for mean in means.round(10).tolist()]
-    from scipy.special import stdtrit
-
-    half = stdtrit(seeds - 1, 1 - ALPHA / 2) * values.std(0, ddof=1) / np.sqrt(seeds)
+    half = t_quantile(seeds) * values.std(0, ddof=1) / np.sqrt(seeds)
     ends = np.array([means, means - half, means + half]).round(10) + 0.0
     return [Interval(*each) for each in ends.T.tolist()]
+
+
+def t_quantile(seeds: int) -> float:
+    """Half of the 95% interval, in standard errors."""
+    from scipy.special import stdtrit  # Slow to import, and one seed does not need it.
+
+    return float(stdtrit(seeds - 1, 1 - ALPHA / 2))
 
 
 def paired(scores: Mapping[int, float], other: Mapping[int, float]) -> Interval | None:

@@ -3,6 +3,7 @@ import pytest
 from scipy import stats
 
 import cybercl
+from cybercl.reports import findings
 from cybercl.reports.terminal import print_boards
 from cybercl.results.boards import boards_of, read_results, rows_of
 from cybercl.results.census import Census, census_path
@@ -114,6 +115,11 @@ def test_health_follows_its_rules(tmp_path, scores, twins, attacks, flags):
     [board] = boards_of(runs, "f1", [tmp_path])
     assert board.health.flags == flags
     assert "not the test sample" in board.covers
+
+
+def test_without_a_learner_no_margin_is_given():
+    [board] = boards_of([result("stump", 0, 0.5)])
+    assert findings.health(board) == {"Best trivial baseline": "stump, MCC 0.500"}
 
 
 @pytest.mark.parametrize(

@@ -42,7 +42,7 @@ class Study:
     def rows(self, board: Board) -> list[Row]:
         """The subject's, and then its rivals', the ranked ones first and best first."""
         rivals = {each.rows.get(board) for each in self.rivals}
-        ordered = [row for rows in board.sections.values() for row in rows if row in rivals]
+        ordered = [row for row in board.shown if row in rivals]
         return [self.subject.rows[board], *ordered] if board in self.subject.rows else ordered
 
 
