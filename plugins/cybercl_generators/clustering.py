@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
 import numpy as np
+import polars as pl
 from pydantic import Field, TypeAdapter
-from sklearn import metrics
-from sklearn.cluster import KMeans
 from threadpoolctl import threadpool_limits
 
 import cybercl
@@ -36,7 +35,7 @@ class Clusters:
 
 
 def count_vectors(sample: Sample) -> int:
-    return len(np.unique(sample.vector))
+    return pl.Series(sample.vector).n_unique()
 
 
 def two_sided(sample: Sample) -> bool:
@@ -105,6 +104,8 @@ def _thinned(sample: Sample, limit: int) -> Integers:
 
 def _fit(source: Source, sample: Sample, k: int) -> Any:
     """Fitted on distinct vectors in hash order, on one thread, so that machines agree."""
+    from sklearn.cluster import KMeans  # It takes a second, and a stream's draft does without it.
+
     sample = sample[_thinned(sample, FITTED_ROWS)]
     _, first, weights = np.unique(sample.vector, return_index=True, return_counts=True)
     x: Floats = source.scaled(sample.x[first])
@@ -113,6 +114,8 @@ def _fit(source: Source, sample: Sample, k: int) -> Any:
 
 
 def _scores(source: Source, sample: Sample) -> tuple[list[int], dict[str, list[float]]]:
+    from sklearn import metrics
+
     ks = list(range(2, min(LARGEST_AUTO_K, count_vectors(sample) - 1) + 1))
     scores: dict[str, list[float]] = {
         "silhouette": [],

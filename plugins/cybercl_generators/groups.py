@@ -45,7 +45,7 @@ def _members(source: Source, by: str) -> dict[str, Integers]:
         ends = np.cumsum([len(rows) for rows in attacks.values()])
         shares = np.split(benign, ends[:-1] * len(benign) // ends[-1])
         pairs = zip(attacks.items(), shares, strict=True)
-        return {label: np.union1d(rows, share) for (label, rows), share in pairs}
+        return {label: np.sort(np.r_[rows, share]) for (label, rows), share in pairs}
     if by == "day":
         days, group = np.unique(source.time.astype("datetime64[D]"), return_inverse=True)
         names = list(map(str, days))

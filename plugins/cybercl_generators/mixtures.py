@@ -4,15 +4,15 @@ import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
-from typing import Annotated, Self, TypeVar
+from typing import Annotated, Self
 
 from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
 import cybercl
 from cybercl import BENIGN, Plan, Pool, Sample, Source, TaskPlan, UserError
+from cybercl_generators.apportioning import apportion
 from cybercl_generators.clustering import Clusters, K, cluster, read_labels, two_sided
 
-T = TypeVar("T")
 Share = Annotated[float, Field(ge=0, le=1)]
 
 
@@ -110,13 +110,3 @@ def compose(
         if len(found.members) < len(found.merged_into)
     ]
     return Plan(tasks=tasks, pools=pools, notes=notes)
-
-
-def apportion(total: int, weights: Mapping[T, Fraction]) -> dict[T, int]:
-    """Whole numbers that add up to the total, by largest remainder. Zeros are left out."""
-    exact = {key: total * weight / sum(weights.values()) for key, weight in weights.items()}
-    counts = {key: math.floor(value) for key, value in exact.items()}
-    by_remainder = sorted(exact, key=lambda key: counts[key] - exact[key])
-    for key in by_remainder[: total - sum(counts.values())]:
-        counts[key] += 1
-    return {key: count for key, count in counts.items() if count}

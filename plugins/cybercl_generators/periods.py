@@ -9,7 +9,7 @@ import polars as pl
 from pydantic import Field, PositiveInt
 
 from cybercl import Integers, Plan, Pool, Source, Takes, TaskPlan, UserError
-from cybercl_generators.mixtures import apportion
+from cybercl_generators.apportioning import apportion
 
 MAX_PERIODS = 1000
 Length = Annotated[str, Field(pattern=r"^[1-9][0-9]{0,5}(s|m|h|d|w|mo|y)$")]

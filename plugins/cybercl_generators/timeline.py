@@ -23,8 +23,9 @@ def timeline(
     cuts = np.searchsorted(times, times[[int(mark * len(times)) for mark in marks]])
     spans = np.split(order, cuts[1:])
     if not all(map(len, spans)):
+        instants = 1 + np.count_nonzero(times[1:] != times[:-1])
         raise UserError(
-            f"{source.name} has {len(np.unique(times)):,} distinct times, too few or too uneven "
+            f"{source.name} has {instants:,} distinct times, too few or too uneven "
             f"for {tasks} periods with a training and a test part each. Lower 'tasks'. If the "
             "date and the time of day are two columns, join them before importing."
         )

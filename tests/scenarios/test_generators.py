@@ -1,5 +1,7 @@
 import itertools
 import json
+import subprocess
+import sys
 from datetime import datetime, timedelta
 from fractions import Fraction
 
@@ -14,7 +16,7 @@ from cybercl.scenarios.hashing import mix, shuffled, vector_hashes
 from cybercl.scenarios.plan import Pool
 from cybercl.scenarios.scaling import rounded_logs
 from cybercl.scenarios.split import stratified_sides
-from cybercl_generators.mixtures import apportion
+from cybercl_generators.apportioning import apportion
 from made import blobs, dataset, positions, recipe
 
 
@@ -193,3 +195,8 @@ def test_an_attack_whose_name_ends_like_benign_gets_an_attacks_rows():
         'tasks = [{ attacks = ["NotBenign"] }]'
     )
     assert scenario.lock.plan.tasks[0].train == {"Benign": 20, "NotBenign": 6}
+
+
+def test_a_stream_is_drafted_and_frozen_without_scikit_learn():
+    code = "import sys, cybercl_generators.drafts; sys.exit('sklearn' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
