@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import cybercl
+from cybercl_readers import apigraph
 
 X = np.random.default_rng(0).integers(0, 2, (6, 70))
 FAMILIES = np.array(["7", "adware", "adware"])
@@ -21,7 +22,8 @@ def month(name="2013-01.npz", families=FAMILIES):
     ("name", "families"),
     [("2013-01.NPZ", FAMILIES), ("2013-01.npz", FAMILIES.astype("S")), ("2013-01.npz", [7, 8, 8])],
 )
-def test_families_may_be_text_bytes_or_numbers(read, name, families):
+def test_families_may_be_text_bytes_or_numbers(read, monkeypatch, name, families):
+    monkeypatch.setattr(apigraph, "FIRST_APPS", 2)
     rows = read(month(name, families))
     assert np.array_equal(rows.drop("@label", "@time"), X)
     assert rows["@label"][0] == "7" and rows["@label"][3:].to_list() == ["Benign"] * 3
