@@ -2,9 +2,10 @@
 
 from collections import Counter, deque
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import chain
 from math import isfinite
 from pathlib import Path
@@ -162,17 +163,18 @@ class Conversion:
     def _parsed(
         self, types: Types, advance: Callable[[float], None]
     ) -> Generator[Batch, None, None]:
-        waiting: deque[Future[Batch]] = deque()
-        done = 0.0
-        with ThreadPoolExecutor(2) as threads:
-            for work, share in self.rows.batches(types):
-                waiting.append(threads.submit(work))
+        """One thread reads ahead and two parse, while the caller converts."""
+        works, done = self.rows.batches(types), 0.0
+        with ThreadPoolExecutor(2) as parsing, ThreadPoolExecutor(1) as reading:
+            started = ((parsing.submit(work), share) for work, share in works)
+            ahead = partial(next, started, None)
+            waiting = deque(reading.submit(ahead) for _ in range(2))
+            while following := waiting.popleft().result():
+                waiting.append(reading.submit(ahead))
+                batch, share = following
                 advance(share - done)
                 done = share
-                if len(waiting) > 2:
-                    yield waiting.popleft().result()
-            while waiting:
-                yield waiting.popleft().result()
+                yield batch.result()
 
     def _drop_what_is_no_row(self, batch: Batch) -> None:
         if self.numeric:
