@@ -22,31 +22,6 @@ perf: .venv/installed-dev
 WORK ?= build/reference
 FROM := $(if $(DATA),--from "$(DATA)")
 INFILTRATION := $(wildcard $(DATA)/cic-ids2018-infiltration/*)
-real-data reference reproduction
-
-run: .venv/installed
-	$(BIN)/cybercl run --strategy ewc --scenario dos-10
-
-test: .venv/installed-dev
-	$(BIN)/ruff check .
-	$(BIN)/ruff format --check .
-	$(BIN)/mypy
-	$(BIN)/lint-imports
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist worksteal
-
-perf: .venv/installed-dev
-	set -e; for area in training streams commands shift ella data; do $(BIN)/python perf/$$area.py; done
-
-# These keep a store and results of their own in WORK, and resume. They download the data, or take
-# it from DATA, a folder that may also hold the Infiltration rows and the landmine data.
-# BOARDS and STRATEGIES, each a list with spaces, limit `make reference` to a part.
-WORK ?= build/reference
-FROM := $(if $(DATA),--from "$(DATA)")
-INFILTRATION := $(wildcard $(DATA)/cic-ids2018-infiltration/*)
-BOARDS := networks-4 android-families networks-4-labels week-labels android-50 week-unlabelled \
-	all-20 all-20-drift all-20-few all-20-hard all-20-labels all-20-rare all-20-types \
-	all-20-unlabelled botnet-2 botnet-timeline dos-10 dos-mix-10 $(if $(INFILTRATION),infil-8)
-RESULTS := --out $(WORK)/results
 real-data reference reproduction: export CYBERCL_HOME = $(WORK)/home
 
 real-data: .venv/installed

@@ -51,18 +51,19 @@ SLOW = {"android-50": ("pseudo-labels", "agem", "mir", "gem", "cumulative", "joi
 TIMEOUT = 2 * 3600
 
 
+def belongs(spec: StrategySpec, lock: Lock) -> bool:
+    if registry.release_of(spec)[0] != registry.ENGINE or not lock.admits(spec):
+        return False
+    if lock.scenario.label_free:  # A classifier sees one class there, as the trivial ones show.
+        return not spec.labels or spec.trivial or spec.baseline
+    return lock.scenario.name not in OTHER_BUDGETS or spec.name in ON_OTHER_BUDGETS
+
+
 def planned_entries(lock: Lock, workers: Workers) -> tuple[list[Entry], dict[str, Failure]]:
     """The built-ins that belong on the board, and those of them that cannot be imported."""
-    board = lock.scenario.name
-    specs = {
-        spec.name: spec
-        for spec in registry.specs(StrategySpec)
-        if registry.release_of(spec)[0] == registry.ENGINE
-        and lock.admits(spec)
-        and (board not in OTHER_BUDGETS or spec.name in ON_OTHER_BUDGETS)
-    }
+    specs = {spec.name: spec for spec in registry.specs(StrategySpec) if belongs(spec, lock)}
     entries, failures = resolve_entries(list(specs.values()), {}, workers)
-    for name, settings in VARIANTS.get(board, {}).items():
+    for name, settings in VARIANTS.get(lock.scenario.name, {}).items():
         entries += resolve_entries([specs[name]], settings, workers)[0]
     return entries, failures
 

@@ -3,10 +3,12 @@
 import json
 import runpy
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
 
+from cybercl import StrategySpec, registry
 from cybercl.running.entries import resolve_entries
 from cybercl.running.grid import run_grid
 from cybercl.scenarios.loading import open_scenario
@@ -82,6 +84,18 @@ def test_it_goes_on_past_a_board_and_ends_with_the_table(script, capsys):
         assert "Failed: dos-10: Its real rows are not here" in said and "Skipped infil-8" in said
     assert sorted(path.name for path in ROOT.glob("*.*")) == ["README.md", "schema.json"]
     assert "# Leaderboard" in (ROOT / "README.md").read_text() and not (ROOT / "replaced").exists()
+
+
+def test_make_calls_it():
+    words = ["make", "-n", "-o", ".venv/installed", "reference", "BOARDS=dos-10 all-20"]
+    done = subprocess.run(words, cwd=Path(__file__).parents[2], capture_output=True, text=True)
+    assert "scripts/reference.py build/reference/results dos-10 all-20 " in done.stdout
+
+
+def test_a_label_free_board_gets_the_detectors_and_the_trivial_baselines(script):
+    lock, specs = open_scenario("all-20-unlabelled", None), registry.specs(StrategySpec)
+    names = {spec.name for spec in specs if script["belongs"](spec, lock)}
+    assert {"pca", "constant", "lookup", "nearest"} <= names and "replay" not in names
 
 
 def test_slow_strategies_wait_for_every_board(script):
