@@ -24,11 +24,12 @@ from torch import Tensor, nn
 
 import cybercl
 from cybercl_avalanche import refusals
+from cybercl_avalanche.batches import WholeBatches
 from cybercl_avalanche.buffers import rows_in
 from cybercl_avalanche.epochs import EPOCHS, StepFloor
 from cybercl_avalanche.mends import mend
 from cybercl_avalanche.network import mlp
-from cybercl_avalanche.rows import Rows, WholeBatches
+from cybercl_avalanche.rows import Rows
 from cybercl_avalanche.torch_private import import_compiler
 
 __all__ = ["Adapter", "LearningRate", "seeded"]

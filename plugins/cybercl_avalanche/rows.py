@@ -1,7 +1,6 @@
 """A task's rows as an Avalanche dataset, whose batches are cut from tensors and not stacked."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,6 @@ from avalanche.benchmarks.utils.classification_dataset import (
     TaskAwareSupervisedClassificationDataset as StockDataset,
 )
 from avalanche.benchmarks.utils.data_attribute import TaskLabels
-from avalanche.benchmarks.utils.data_loader import MultiDatasetDataLoader, MultiDatasetSampler
 from avalanche.benchmarks.utils.flat_data import ConstantSequence
 from torch import Tensor
 from torch.utils.data import TensorDataset, default_collate
@@ -142,32 +140,3 @@ def _collate(batch: Batch | Sequence[Row], **_: Any) -> Any:
 
 
 collate_with(Row, _collate)
-
-
-class WholeBatches:
-    """An Avalanche plugin. The strategy's own sampler still picks the rows of every batch."""
-
-    def before_training_epoch(self, strategy: Any, **_: Any) -> None:
-        loader = strategy.dataloader
-        if (
-            isinstance(loader, MultiDatasetDataLoader)
-            and loader.loader_kwargs["collate_fn"] is default_collate
-            and all(isinstance(dataset, Rows) for dataset in loader.datasets)
-            and "_get_loader" not in vars(loader)
-        ):
-            sampler = MultiDatasetSampler(
-                loader.datasets,
-                loader._create_samplers(
-                    loader.datasets, loader.batch_sizes, False, loader.loader_kwargs
-                ),
-                loader.termination_dataset,
-                loader.oversample_small_datasets,
-                loader.never_ending,
-            )
-            loader._get_loader = partial(_batches, joined(loader.datasets), sampler)
-
-
-def _batches(rows: Rows, sampler: MultiDatasetSampler) -> Iterator[list[Tensor]]:
-    # A DataLoader draws a seed for its workers here. Drawing it too keeps our batches stock's.
-    torch.empty((), dtype=torch.int64).random_()
-    return map(rows.take, sampler)

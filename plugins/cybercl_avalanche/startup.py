@@ -1,4 +1,4 @@
-"""Imports Avalanche, putting off its libraries for plots, logs, metrics and downloads.
+"""Imports Avalanche, putting off its libraries for plots, logs, metrics, downloads and GEM.
 
 They take as long to load as torch does, and no training step calls them. Only the importers named
 here get stand-ins, and ``sys.modules`` never holds one.
@@ -16,6 +16,7 @@ _PUT_OFF = {
         "gdown",
         "matplotlib",
         "pytorchcv.model_provider",
+        "qpsolvers",
         "torch.utils.tensorboard",
         "torchmetrics",
         "wandb",

@@ -30,7 +30,8 @@ deferred = {
     if type(value) is _Later
 }
 assert ("avalanche.evaluation.metric_utils", "plt") in deferred
-assert not [module for module, _ in deferred if module.startswith("avalanche.training")]
+training = [name for module, name in deferred if module.startswith("avalanche.training")]
+assert training == ["qpsolvers"]
 
 from avalanche.evaluation import metric_results, metric_utils, metrics
 figure = metric_utils.default_cm_image_creator(torch.eye(2))
