@@ -19,11 +19,15 @@ generator = "periods"
 settings.length = "1h"
 protocol.name = "stream"
 """
-STRATEGY = """
-import sys
-import numpy as np
-from sklearn.linear_model import SGDClassifier
+PLUGIN = """
 import cybercl
+
+@cybercl.hookimpl
+def cybercl_strategies():
+    return [cybercl.StrategySpec("logistic", "logistic:Linear")]
+"""
+STRATEGY = """
+from sklearn.linear_model import SGDClassifier
 
 class Linear:
     def __init__(self, setup):
@@ -32,9 +36,10 @@ class Linear:
         self.model.partial_fit(task.x, task.y, classes=[0, 1])
     def predict(self, x, task):
         return self.model.predict_proba(x)
-
-table = cybercl.run(Linear, "flows.toml", seeds=1).set_index("strategy")
-print(table.loc["Linear", "mcc"])
+"""
+CALL = """
+import cybercl, logistic
+cybercl.run(logistic.Linear, "flows.toml", seeds=1, out="called")
 """
 RIVER = """
 import polars as pl
@@ -49,11 +54,9 @@ print(evaluate.progressive_val_score(pairs, model, metrics.MCC()).get())
 
 
 def write_flows(periods, rows):
-    """Flows whose attacks drift slowly, imported as the dataset ``flows``."""
+    """Flows whose attacks drift slowly, and their recipe."""
     import numpy as np
     import polars as pl
-
-    import cybercl
 
     rng, total = np.random.default_rng(0), periods * rows
     attack, phase = rng.random(total) < 0.1, np.linspace(0, 3, total)
@@ -65,9 +68,23 @@ def write_flows(periods, rows):
     frame = pl.DataFrame(columns | {"time": times, "label": attack})
     names = pl.when("label").then(pl.lit("scan")).otherwise(pl.lit("Benign"))
     frame.with_columns(label=names).write_parquet("flows.parquet")
-    cybercl.import_data("flows", ["flows.parquet"])
     Path("flows.toml").write_text(RECIPE)
-    cybercl.freeze_scenario("flows.toml")
+
+
+def prepare():
+    """The seconds that importing and freezing take, which are spent once."""
+    commands = "data import flows flows.parquet", "scenario freeze flows.toml"
+    return sum(launch(CYBERCL, *words.split()).seconds for words in commands)
+
+
+def install_plugin(folder):
+    record = folder / "offers-1.dist-info"
+    record.mkdir()
+    (record / "METADATA").write_text("Name: offers\nVersion: 1\n")
+    (record / "entry_points.txt").write_text("[cybercl]\noffers = offers\n")
+    (folder / "offers.py").write_text(PLUGIN)
+    (folder / "logistic.py").write_text(STRATEGY)
+    os.environ["PYTHONPATH"] = str(folder)
 
 
 def enter(folder):
@@ -90,6 +107,7 @@ def length(folder):
     for periods in (50, 500):
         enter(folder / str(periods))
         apart(write_flows, periods, 2000)
+        prepare()
         words = "run --strategy analytic --scenario flows.toml --seeds 1 --json"
         found[periods] = launch(CYBERCL, *words.split())
         assert json.loads(found[periods].output)
@@ -104,12 +122,20 @@ def river(folder):
     enter(folder)
     total = int(os.environ.get("ROWS", 5_000_000))
     apart(write_flows, 100, total // 100)
-    theirs, ours = (launch(sys.executable, "-c", code) for code in (RIVER, STRATEGY))
-    rows = [
-        [name, f"{done.seconds:.1f}", f"{theirs.seconds / done.seconds:.1f}", done.output[:5]]
-        for name, done in (("River", theirs), ("cybercl", ours))
-    ]
-    table(f"Logistic regression on {total:,} flows", ["", "Seconds", "River ÷ this", "MCC"], rows)
+    install_plugin(folder)
+    once = prepare()
+    words = "run --strategy logistic --scenario flows.toml --seeds 1 --json"
+    ours, theirs = launch(CYBERCL, *words.split()), launch(sys.executable, "-c", RIVER)
+    seconds = {
+        "River": theirs.seconds,
+        "`cybercl run`": ours.seconds,
+        "`cybercl.run()`": launch(sys.executable, "-c", CALL).seconds,
+        "`cybercl run`, with the import and the freeze": once + ours.seconds,
+    }
+    rows = [[name, f"{each:.1f}", f"{theirs.seconds / each:.1f}"] for name, each in seconds.items()]
+    table(f"Logistic regression on {total:,} flows", ["", "Seconds", "River ÷ this"], rows)
+    [mcc] = [row["metrics"]["mcc"] for row in json.loads(ours.output) if not row["baseline"]]
+    print(f"\nMCC: River {float(theirs.output):.3f}, ours {mcc:.3f}.")
 
 
 if __name__ == "__main__":

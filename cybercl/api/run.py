@@ -20,10 +20,13 @@ from cybercl.api.selection import (
 from cybercl.errors import UserError
 from cybercl.reports.publish import publish
 from cybercl.results.boards import Board, boards_of
-from cybercl.results.twins import write_censuses
-from cybercl.running.entries import Entry, resolve_entries
+from cybercl.results.census import Census, census_path
+from cybercl.results.twins import take_census
+from cybercl.running.entries import RUN_MODULES, Entry, resolve_entries
 from cybercl.running.grid import MOST_SEEDS, SEEDS, raise_failures, run_grid
 from cybercl.running.parameter_file import ParameterFile
+from cybercl.scenarios.loading import load
+from cybercl.scenarios.lock import Lock
 from cybercl.specs import StrategySpec
 from cybercl.storage import digest
 from cybercl.workers.jobs import Failure, Workers
@@ -94,6 +97,7 @@ def run_and_publish(
         names = [spec.name for spec in specs]
         specs += [s for s in registry.specs(StrategySpec) if s.baseline and s.name not in names]
         tuned = {name: (found.parameters, found.trials) for name, found in searched.items()}
+        censuses = _missing_censuses(locks, specs, workers, orders, folder)
         entries, failures = _swept(specs, settings, workers, tuned)
         grid = run_grid(
             locks,
@@ -108,7 +112,8 @@ def run_and_publish(
         )
     grid.failures |= failures
     if grid.results:
-        write_censuses(locks, orders, folder)
+        for path, census in censuses.items():
+            census.keep(path)
         publish(folder)
     return Outcome(boards_of(grid.results, folders=[folder]), grid.failures)
 
@@ -139,6 +144,19 @@ def _settings(fixed: Mapping[str, Any], sweep: Mapping[str, Sequence[Any]]) -> d
     if not 1 <= math.prod(map(len, settings.values())) <= MOST_SETTINGS:
         raise UserError(f"A sweep must have from 1 to {MOST_SETTINGS:,} combinations of values.")
     return settings
+
+
+def _missing_censuses(
+    locks: Sequence[Lock], specs: Sequence[StrategySpec], workers: Workers, orders: int, out: Path
+) -> dict[Path, Census]:
+    censuses = {}
+    for lock in locks:
+        board = lock.scenario.in_orders(orders)
+        if not census_path(out, board).exists():
+            # The board is new here, so there will be runs. Their imports go on meanwhile.
+            workers.preload(specs, RUN_MODULES)
+            censuses[census_path(out, board)] = take_census(load(lock), board)
+    return censuses
 
 
 def _swept(

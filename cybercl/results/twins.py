@@ -1,15 +1,11 @@
 """Takes a board's census from its rows."""
 
-from collections.abc import Iterable
-from pathlib import Path
-
 import numpy as np
 
 from cybercl.contracts import Flags, Floats, Integers
-from cybercl.results.census import Census, census_path
-from cybercl.scenarios.hashing import shuffled
-from cybercl.scenarios.loading import load
-from cybercl.scenarios.lock import Lock, ScenarioInfo
+from cybercl.results.census import Census
+from cybercl.scenarios.hashing import ascending, shuffled
+from cybercl.scenarios.lock import ScenarioInfo
 from cybercl.scenarios.scenario import Scenario
 
 NEAR = 0.01
@@ -17,15 +13,7 @@ NEAR = 0.01
 Where all features are 0 or 1, twins differ in one at most."""
 SAMPLE = 2000
 """The most test attacks that are searched for, which gives their share to about ±0.02."""
-BLOCK = 1000
-
-
-def write_censuses(locks: Iterable[Lock], orders: int, out: Path) -> None:
-    """For each board that has none in ``out``."""
-    for lock in locks:
-        board = lock.scenario.in_orders(orders)
-        if not census_path(out, board).exists():
-            take_census(load(lock), board).keep(census_path(out, board))
+BLOCK = 250
 
 
 def take_census(scenario: Scenario, board: ScenarioInfo) -> Census:
@@ -38,7 +26,7 @@ def take_census(scenario: Scenario, board: ScenarioInfo) -> Census:
         share = round(float(_twinned(scenario, positions[sample], tasks[sample]).mean()), 4)
     return Census(
         fingerprint=board.fingerprint,
-        distinct_attacks=len(np.unique(scenario.store.vector[positions])),
+        distinct_attacks=len(ascending(scenario.store.vector[positions])),
         near_twins=share,
         redraws=scenario.lock.plan.redraws,
     )
@@ -48,15 +36,20 @@ def _twinned(scenario: Scenario, positions: Integers, tasks: Integers) -> Flags:
     """In a stream, training is what a random choice would have had labelled in earlier periods."""
     x = scenario.features_of(positions).astype(float)
     in_time, reach = scenario.info.in_time, 1 if scenario.lock.binary else NEAR
-    found = np.zeros(len(x), bool)
+    # Twins are also within reach along any one line, which rules out most pairs.
+    line = np.full(x.shape[1], x.shape[1] ** -0.5)
+    places, found = x @ line, np.zeros(len(x), bool)
     for task, size in enumerate(scenario.lock.task_sizes):
         rows = scenario.rows(task, None if in_time else "train")[:size]
         rows = rows[rows.y > 0]
-        distinct = rows.positions[np.unique(rows.vector, return_index=True)[1]]
-        for start in range(0, len(distinct), BLOCK):
-            asked = np.flatnonzero(~found & (tasks > task) if in_time else ~found)
-            known = scenario.features_of(distinct[start : start + BLOCK]).astype(float)
-            found[asked] = _nearest_distance(x[asked], known) <= reach
+        known = rows[np.unique(rows.vector, return_index=True)[1]].x
+        order = np.argsort(known @ line)
+        for start in range(0, len(known), BLOCK):
+            block = known[order[start : start + BLOCK]].astype(float)
+            low, high = block[[0, -1]] @ line + [-2 * reach, 2 * reach]
+            asked = ~found & (low <= places) & (places <= high)
+            asked = asked & (tasks > task) if in_time else asked
+            found[asked] = _nearest_distance(x[asked], block) <= reach
     return found
 
 

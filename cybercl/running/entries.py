@@ -16,7 +16,7 @@ from cybercl.specs import StrategySpec
 from cybercl.storage import digest
 from cybercl.workers.jobs import Failure, Workers
 
-RUN_MODULES = ("cybercl.running.run", "numpy.random")
+RUN_MODULES = ("cybercl.running.run", "numpy.ma", "numpy.random")
 """The modules that every run needs."""
 CHOICE = "choose"
 """The setting that every strategy has. A parameter cannot share the method's name by accident."""

@@ -7,6 +7,7 @@ import signal
 import sys
 import traceback
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar
 
 import cloudpickle
@@ -15,6 +16,9 @@ import psutil
 from cybercl.errors import RunError
 
 T = TypeVar("T")
+
+_ending: list[int] = []
+"""Children that have answered. One takes as long to end as to start, so none is waited for then."""
 
 
 def can_fork() -> bool:
@@ -30,14 +34,18 @@ def on_a_copy(saved: bytes, question: Callable[[Any], T]) -> T:
 
 def in_a_fork(strategy: object, question: Callable[[Any], T]) -> T:
     """Puts the question in a process that ends with the answer, as does all that it remembers."""
+    while _ending:
+        with suppress(ChildProcessError):
+            os.waitpid(_ending.pop(), 0)
     answers, end = multiprocessing.Pipe(duplex=False)
     sys.stdout.flush()
     child = os.fork()
     if not child:
         try:
             os.register_at_fork(after_in_child=end.close)  # Or its children hide its death.
-            end.send_bytes(_answer(strategy, question))
+            packed = _answer(strategy, question)
             sys.stdout.flush()
+            end.send_bytes(packed)
         finally:
             os._exit(0)
     end.close()
@@ -45,11 +53,10 @@ def in_a_fork(strategy: object, question: Callable[[Any], T]) -> T:
         try:
             packed = answers.recv_bytes()
         except EOFError:
-            packed = None
-    status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-    if packed is None:
-        cause = f"died: {signal.strsignal(-status)}" if status < 0 else "exited"
-        raise RunError(f"its process {cause} in predict")
+            status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+            cause = f"died: {signal.strsignal(-status)}" if status < 0 else "exited"
+            raise RunError(f"its process {cause} in predict") from None
+    _ending.append(child)
     answer: T
     answer, error, frames = pickle.loads(packed)
     if error is not None:

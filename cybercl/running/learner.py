@@ -87,7 +87,7 @@ class Learner:
         y = rows.y if y is None else np.array(y, np.int64)
         y.flags.writeable = False
         given = y if self._spec.labels else cast(Integers, None)
-        self._timed(self._strategy.learn, Task(rows.task, rows.x, given))
+        self._timed(self._strategy.learn, Task(rows.task, self._features(rows), given))
         if self._learnt >= 0 and self._spec.labels:
             self.labels += len(rows)
         self._learnt = max(self._learnt, rows.task)
@@ -99,7 +99,7 @@ class Learner:
     def observe(self, rows: Rows) -> None:
         """Shows rows without their labels, if the strategy has a use for them."""
         if len(rows) and hasattr(self._strategy, "observe"):
-            self._timed(self._strategy.observe, rows.x)
+            self._timed(self._strategy.observe, self._features(rows))
             self._after_change()
 
     def predict(self, *asked: Rows) -> list[Prediction]:
@@ -125,14 +125,16 @@ class Learner:
 
     def choose(self, rows: Rows, budget: int) -> Rows:
         """At most ``budget`` of the rows, which the strategy wants labelled."""
-        if budget <= 0 or budget >= len(rows):
-            return rows[: max(budget, 0)]
+        if budget >= len(rows):
+            return rows
+        if budget <= 0:
+            return rows[:0]
         if self._choice == "random":
             return rows[
                 shuffled(np.arange(len(rows)), self.setup.seed, "choice", rows.task)[:budget]
             ]
         if self._choice is None and hasattr(self._strategy, "choose"):
-            chosen = self._timed(self._strategy.choose, rows.x, budget)
+            chosen = self._timed(self._strategy.choose, self._features(rows), budget)
             self._after_change()
             return rows[checked_choice(chosen, len(rows), budget)]
         [prediction] = [each for each in self._latest if each.rows is rows] or self.predict(rows)
@@ -145,6 +147,15 @@ class Learner:
         """The pickled strategy's size now or, under ``max_state``, at its largest."""
         sizes = [*self._sizes, self._size()]
         return None if None in sizes else max(cast(list[int], sizes))
+
+    def _features(self, rows: Rows) -> Features:
+        """Rows that were just predicted are not read and scaled a second time."""
+        for batch in self._batches:
+            if batch.asked == (rows,):
+                x = batch.x.take(batch.places[0], axis=0)
+                x.flags.writeable = False
+                return x
+        return rows.scenario.features_of(rows.positions)
 
     def _answers(self, strategy: Strategy) -> tuple[list[Floats], float]:
         answers, seconds = [], 0.0

@@ -11,12 +11,17 @@ from cybercl.parameters import resolve
 from cybercl.running.entries import Entry
 from cybercl.running.learner import Learner, Prediction
 from cybercl.running.predictions import Columns, columns_of
-from cybercl.running.result import Result, listed, machine
+from cybercl.running.result import Result, StrategyInfo, Tally, listed, machine
 from cybercl.running.scoring import Scoresheet
 from cybercl.scenarios.lock import ScenarioInfo
 from cybercl.scenarios.scenario import Scenario
 from cybercl.specs import MetricSpec, ProtocolSpec
 from cybercl.version import versions
+
+# Done at import, this is done once and not again in every forked job.
+StrategyInfo.model_rebuild()
+Tally.model_rebuild()
+versions()
 
 
 @dataclass(frozen=True, eq=False)

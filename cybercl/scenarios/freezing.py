@@ -13,7 +13,7 @@ from cybercl.errors import UserError
 from cybercl.parameters import resolve
 from cybercl.scenarios.fingerprint import fingerprint, terms_of
 from cybercl.scenarios.giveaways import giveaways
-from cybercl.scenarios.hashing import at_most
+from cybercl.scenarios.hashing import ascending, at_most
 from cybercl.scenarios.lock import Lock, ScenarioInfo, SourceFile
 from cybercl.scenarios.plan import SIDES, Plan, Pool
 from cybercl.scenarios.recipe import DEFAULT_PROTOCOL, Recipe
@@ -104,7 +104,7 @@ def _generated(name: str, recipe: Recipe, source: Source) -> Plan:
 
 def _rows_of(plan: Plan) -> Integers:
     sides = [getattr(pool, side) for pool in plan.pools.values() for side in SIDES]
-    return np.unique(np.concatenate(sides))
+    return ascending(np.concatenate(sides))
 
 
 def _trimmed(plan: Plan) -> Plan:

@@ -1,6 +1,7 @@
 """Randomness from integer hashing, which is the same on every machine and library version."""
 
 import hashlib
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 from cybercl.contracts import Floats, Integers
 
 Hashes = NDArray[np.uint64]
+T = TypeVar("T", bound=np.integer)
 
 
 def mix(values: Hashes) -> Hashes:
@@ -25,6 +27,11 @@ def salted(values: Hashes | Integers, *salt: str | int) -> Hashes:
 def shuffled(values: Integers, *salt: str | int) -> Integers:
     """The values in an order that depends only on their number and the salt."""
     return values[np.argsort(salted(np.arange(len(values)), *salt))]
+
+
+def ascending(values: NDArray[T]) -> NDArray[T]:
+    """The distinct values in order. Asked for counts, NumPy sorts, where its hash table is slow."""
+    return np.unique(values, return_counts=True)[0]
 
 
 def uniform(values: Integers, *salt: str | int) -> Floats:

@@ -2,11 +2,12 @@
 
 import hashlib
 import io
-import zipfile
+import json
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
@@ -17,12 +18,12 @@ from cybercl import registry
 from cybercl.code_keys import code_key, engine_key
 from cybercl.contracts import BENIGN, Features, Flags, Integers
 from cybercl.errors import UserError
-from cybercl.scenarios.hashing import Hashes, vector_hashes
+from cybercl.scenarios.hashing import Hashes, ascending, vector_hashes
 from cybercl.scenarios.lock import Lock
 from cybercl.scenarios.plan import SIDES
 from cybercl.scenarios.scaling import rounded_logs
 from cybercl.specs import ReaderSpec
-from cybercl.storage import digest, home, replacing
+from cybercl.storage import digest, home, replacing, write_text
 
 if TYPE_CHECKING:
     from cybercl.scenarios.source import Source
@@ -47,6 +48,17 @@ class RowStore:
     binary: bool
     values: bytes | Path
     """Row after row, as little-endian float32 or, if ``binary``, as bits."""
+    entry: Path | None = None
+    """The folder of the cache from which the arrays are mapped."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Mapped arrays cost nothing to send to a worker, or to fork there.
+        return (_mapped, (self.entry,)) if self.entry else (RowStore, tuple(vars(self).values()))
+
+    def positions_of(self, rows: Integers) -> Integers:
+        """Where rows of the source are, given their numbers."""
+        whole_source = self.rows[-1] == len(self.rows) - 1
+        return rows if whole_source else self.rows.searchsorted(rows)
 
     def raw(self, positions: Integers) -> Features:
         # Mapping the file anew each time lets go of the pages that earlier periods read.
@@ -61,38 +73,58 @@ class RowStore:
 
     def value_blocks(self) -> Iterator[bytes]:
         if isinstance(self.values, Path):
-            yield from _blocks(self.values)
+            with self.values.open("rb") as file:
+                while block := file.read(BLOCK_BYTES):
+                    yield block
         else:
             yield self.values
 
     def in_memory(self) -> "RowStore":
         """For a machine that cannot see this one's files."""
-        return replace(self, values=b"".join(self.value_blocks()))
+        return replace(self, values=b"".join(self.value_blocks()), entry=None)
 
     def keep(self, key: str) -> None:
         """Completes the cache entry, which vouches that the rows have the lock's fingerprint."""
         if not isinstance(self.values, Path):
             return
-        arrays = {each.name: getattr(self, each.name) for each in fields(self)}
-        arrays = {name: each for name, each in arrays.items() if each is not None}
-        arrays |= {"values": self.values.name, "crc": _crc(self.value_blocks())}
-        path = _folder() / f"{key}.npz"
-        with suppress(OSError), replacing(path) as scratch, scratch.open("wb") as file:
-            np.savez(file, **arrays)
+        entry, arrays = _folder() / key, self._arrays()
+        with suppress(OSError):
+            for name, array in arrays.items():
+                with replacing(entry / f"{name}.npy") as scratch, scratch.open("wb") as file:
+                    np.save(file, array)
+            rest = {"labels": self.labels, "width": self.width, "binary": self.binary}
+            contents = {"arrays": list(arrays), "values": self.values.name, "rest": rest}
+            write_text(entry / "entry.json", json.dumps(contents | {"crc": self._crc()}))
+
+    def _arrays(self) -> dict[str, NDArray[Any]]:
+        return {name: each for name, each in vars(self).items() if isinstance(each, np.ndarray)}
+
+    def _crc(self) -> int:
+        forms = [(each.dtype.str, each.shape) for each in self._arrays().values()]
+        crc = zlib.crc32(digest(forms, self.labels, self.width, self.binary).encode())
+        for block in chain(self._arrays().values(), self.value_blocks()):
+            crc = zlib.crc32(block, crc)
+        return crc
 
 
 def cached_rows(key: str) -> RowStore | None:
     """None where the entry is missing or damaged."""
+    entry = _folder() / key
     try:
-        with np.load(_folder() / f"{key}.npz") as file:
-            arrays: dict[str, Any] = {"window": None, "verified": None} | dict(file)
-        for name in ("labels", "width", "binary", "values", "crc"):
-            arrays[name] = arrays[name].tolist()
-        arrays["values"] = _folder() / arrays["values"]
-        sound = arrays.pop("crc") == _crc(_blocks(arrays["values"]))
-    except (OSError, ValueError, LookupError, EOFError, zipfile.BadZipFile):
+        store = _mapped(entry)
+        sound = store._crc() == json.loads((entry / "entry.json").read_text())["crc"]
+    except (OSError, ValueError, LookupError, TypeError, EOFError):
         return None
-    return RowStore(**arrays) if sound else None
+    return store if sound else None
+
+
+def _mapped(entry: Path) -> RowStore:
+    contents = json.loads((entry / "entry.json").read_text())
+    arrays: dict[str, Any] = {"window": None, "verified": None}
+    for name in contents["arrays"]:
+        arrays[name] = np.load(entry / f"{name}.npy", "r").view(np.ndarray)
+    values = entry.parent / contents["values"]
+    return RowStore(**arrays, **contents["rest"], values=values, entry=entry)
 
 
 def read_rows(source: "Source", lock: Lock) -> RowStore:
@@ -102,7 +134,7 @@ def read_rows(source: "Source", lock: Lock) -> RowStore:
         raise UserError(f"{lock.scenario.name} would have no rows. Raise its sizes in [settings].")
     if rows.max() >= len(source):
         raise lock.mismatch("it has fewer rows")
-    rows = np.flatnonzero(np.bincount(rows))
+    rows = ascending(rows)
     values: bytes | Path
     # Scenarios on the same rows share one file.
     parts = [part.id for part in lock.parts()]
@@ -165,16 +197,3 @@ def _levels(raw: Features, lock: Lock) -> NDArray[Any]:
 
 def _folder() -> Path:
     return home().absolute() / "cache" / "rows"
-
-
-def _blocks(path: Path) -> Iterator[bytes]:
-    with path.open("rb") as file:
-        while block := file.read(BLOCK_BYTES):
-            yield block
-
-
-def _crc(blocks: Iterable[bytes]) -> int:
-    crc = 0
-    for block in blocks:
-        crc = zlib.crc32(block, crc)
-    return crc

@@ -27,10 +27,11 @@ def rounded_logs(x: Features, names: Sequence[str], zoom: Zoom) -> Features:
         block = x[start : start + step].astype(np.float64)
         for column, origin, gain in zoomed:
             block[:, column] = (block[:, column] - origin) * gain
-        # Adding zero turns -0.0 into 0.0.
-        logs[start : start + step] = (
-            np.rint(np.copysign(np.log1p(np.abs(block)), block) * LOG_UNIT) + 0.0
-        )
+        sizes = np.abs(block)
+        np.log1p(sizes, out=sizes)
+        sizes *= LOG_UNIT
+        logs[start : start + step] = np.copysign(np.rint(sizes, out=sizes), block, out=sizes)
+    logs += 0.0  # turns -0.0 into 0.0
     return logs
 
 

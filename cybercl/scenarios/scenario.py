@@ -180,10 +180,8 @@ class Scenario:
 
     @cached_property
     def pools(self) -> Pools:
-        return {
-            name: {side: np.searchsorted(self.store.rows, getattr(pool, side)) for side in SIDES}
-            for name, pool in self.lock.plan.pools.items()
-        }
+        names = self.lock.plan.pools
+        return {name: {side: self._pool(name, side) for side in SIDES} for name in names}
 
     @cached_property
     def class_names(self) -> dict[str, str]:
@@ -214,12 +212,21 @@ class Scenario:
         first = self.rows(0, None if self.info.in_time else "train")
         return standardised_logs(self.store.raw(first.positions), lock.features, lock.zoom)
 
+    def _pool(self, name: str, side: Side) -> Integers:
+        return self.store.positions_of(getattr(self.lock.plan.pools[name], side))
+
     @cached_property
-    def _drawn_pools(self) -> Pools:
+    def _halves(self) -> Pools | None:
+        """The pools' sides, where each seed draws its own."""
         if self.lock.plan.split != "per-seed":
-            return self.pools
+            return None
         whole = {name: np.concatenate([*sides.values()]) for name, sides in self.pools.items()}
         return self._split(whole, 1 / 2, "seed", self.seed)
+
+    def _pool_size(self, name: str, side: Side) -> int:
+        if self._halves:
+            return len(self._halves[name][side])
+        return len(getattr(self.lock.plan.pools[name], side))
 
     @cached_property
     def _deals(self) -> dict[Side, list[dict[str, tuple[int, int]]]]:
@@ -231,16 +238,21 @@ class Scenario:
             for task in self.lock.plan.tasks:
                 deal = {}
                 for name, count in getattr(task, side).items():
-                    if size := len(self._drawn_pools[name][side]):
+                    if size := self._pool_size(name, side):
                         deal[name] = dealt[name], size if count == "all" else count
                         dealt[name] += deal[name][1]
                 deals[side].append(deal)
         return deals
 
     def _deck(self, name: str, side: Side) -> Integers:
-        if (name, side) not in self._decks:
-            self._decks[name, side] = shuffled(self._drawn_pools[name][side], self.seed, name, side)
-        return self._decks[name, side]
+        if (name, side) in self._decks:
+            return self._decks[name, side]
+        pool = self._halves[name][side] if self._halves else self._pool(name, side)
+        deck = shuffled(pool, self.seed, name, side)
+        # A pool that serves one period would only make a long stream's memory grow.
+        if sum(name in deal for deal in self._deals[side]) > 1:
+            self._decks[name, side] = deck
+        return deck
 
     @cached_property
     def _decks(self) -> dict[tuple[str, Side], Integers]:

@@ -15,7 +15,7 @@ from cybercl.contracts import BENIGN, Features, Flags, Floats, Integers
 from cybercl.data.datasets import Dataset, Part
 from cybercl.data.feature_view import FeatureView
 from cybercl.errors import UserError
-from cybercl.scenarios.hashing import Hashes, at_most, vector_hashes
+from cybercl.scenarios.hashing import Hashes, ascending, at_most, vector_hashes
 from cybercl.scenarios.recipe import Recipe
 from cybercl.scenarios.scaling import Zoom, min_max, rounded_logs, zoom_for
 from cybercl.scenarios.split import Sides
@@ -114,7 +114,7 @@ class Source:
 
     def read(self, rows: Integers) -> Sample:
         """Rows with their sides, in ascending order."""
-        rows = np.unique(rows)
+        rows = ascending(rows)
         default = self._view.features
         names = [*default, *self._view.included]
         x = self.values(rows, names)

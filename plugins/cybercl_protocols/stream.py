@@ -48,9 +48,11 @@ def noisy(rows: Rows, noise: float) -> Integers:
 
     A row's draw does not depend on what else was chosen, so all strategies meet the same errors.
     """
+    if not noise:
+        return rows.y
     classes = len(rows.scenario.classes)
     draw = cybercl.uniform(rows.positions, rows.scenario.seed, "noise")
-    other = 1 + (draw / (noise or 1) * (classes - 1)).astype(np.int64)
+    other = 1 + (draw / noise * (classes - 1)).astype(np.int64)
     return np.where(draw < noise, (rows.y + other) % classes, rows.y)
 
 

@@ -81,8 +81,12 @@ def test_a_store_that_cannot_be_written_does_not_stop_a_demo_run(cli, home, monk
     assert len(list(Path("results").rglob("seed-0.json"))) == 4
 
 
-def test_a_damaged_cache_of_rows_is_made_again(home):
-    before = cybercl.load_scenario("infil-8").train[0].x
-    [path] = home.glob("cache/rows/*.values")
-    path.write_bytes(bytes(path.stat().st_size))
-    assert (cybercl.load_scenario("infil-8").train[0].x == before).all()
+@pytest.mark.parametrize("name", ["*.values", "*/label.npy", "*/entry.json"])
+def test_a_damaged_cache_of_rows_is_made_again(home, name):
+    before = cybercl.load_scenario("infil-8").train[0]
+    [path] = home.glob(f"cache/rows/{name}")
+    sound = path.read_bytes()
+    path.write_bytes(sound[:128] + bytes(len(sound) - 128))
+    after = cybercl.load_scenario("infil-8").train[0]
+    assert (after.x == before.x).all()
+    assert (after.y == before.y).all()
