@@ -135,7 +135,7 @@ def river(folder):
     rows = [[name, f"{each:.1f}", f"{theirs.seconds / each:.1f}"] for name, each in seconds.items()]
     table(f"Logistic regression on {total:,} flows", ["", "Seconds", "River ÷ this"], rows)
     [mcc] = [row["metrics"]["mcc"] for row in json.loads(ours.output) if not row["baseline"]]
-    print(f"\nMCC: River {float(theirs.output):.3f}, ours {mcc:.3f}.")
+    print(f"\nMCC: River {float(theirs.output):.3f}, ours {mcc['mean']:.3f}.")
 
 
 if __name__ == "__main__":

@@ -102,7 +102,7 @@ class RowStore:
     def _crc(self) -> int:
         forms = [(each.dtype.str, each.shape) for each in self._arrays().values()]
         crc = zlib.crc32(digest(forms, self.labels, self.width, self.binary).encode())
-        for block in chain(self._arrays().values(), self.value_blocks()):
+        for block in chain((each.data for each in self._arrays().values()), self.value_blocks()):
             crc = zlib.crc32(block, crc)
         return crc
 

@@ -47,7 +47,7 @@ def _dealt(start: int, count: int, size: int, again: bool) -> Iterator[Tensor]:
     """Positions as a ``BatchSampler`` of a ``RandomSampler`` gives them."""
     while True:
         generator = torch.Generator().manual_seed(_draw_seed())
-        yield from torch.randperm(count, generator=generator).add_(start).split(size)
+        yield from torch.split(torch.randperm(count, generator=generator) + start, size)
         if not again:
             return
 
