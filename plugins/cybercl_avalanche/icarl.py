@@ -33,6 +33,9 @@ class ICaRL(WithMemory):
     def make_strategy(self, **common: Any) -> Any:
         return training.Naive(**common | {"criterion": self.loss})
 
+    def make_closed_form(self) -> None:
+        return None
+
     def train(self, rows: Rows) -> None:
         present = rows.targets.uniques
         self.loss.absent = sorted(self.classes_seen - present)

@@ -44,17 +44,17 @@ class FlatMLP(nn.Module):
         return logits
 
     def forward_with(self, weights: Tensor, x: Tensor) -> Tensor:
-        return _activations(x, _layers(weights, self.shapes))[-1]
+        return activations(x, layers_of(weights, self.shapes))[-1]
 
     def embed(self, x: Tensor) -> Tensor:
         """The last hidden layer, without gradients."""
-        return _activations(x, _layers(self.weights.detach(), self.shapes))[-2]
+        return activations(x, layers_of(self.weights.detach(), self.shapes))[-2]
 
 
 Layers = list[tuple[Tensor, Tensor]]
 
 
-def _layers(flat: Tensor, shapes: list[tuple[int, ...]]) -> Layers:
+def layers_of(flat: Tensor, shapes: list[tuple[int, ...]]) -> Layers:
     """Each layer's matrix, as (inputs, outputs), and its bias: views of the flat tensor."""
     layers, start = [], 0
     for outputs, inputs in shapes:
@@ -65,7 +65,7 @@ def _layers(flat: Tensor, shapes: list[tuple[int, ...]]) -> Layers:
     return layers
 
 
-def _activations(x: Tensor, layers: Layers) -> list[Tensor]:
+def activations(x: Tensor, layers: Layers) -> list[Tensor]:
     """Each layer's input, then the logits."""
     values = [x]
     for matrix, bias in layers[:-1]:
@@ -74,25 +74,30 @@ def _activations(x: Tensor, layers: Layers) -> list[Tensor]:
     return [*values, torch.addmm(bias, values[-1], matrix)]
 
 
+def backpropagate(delta: Tensor, inputs: list[Tensor], layers: Layers, gradient: Layers) -> Tensor:
+    """Fills ``gradient`` from the logits' ``delta``, and returns the first layer's delta."""
+    for depth in reversed(range(len(layers))):
+        matrix, bias = gradient[depth]
+        torch.mm(inputs[depth].t(), delta, out=matrix)
+        torch.sum(delta, 0, out=bias)
+        if depth:
+            delta = relu_backward(delta.mm(layers[depth][0].t()), inputs[depth], 0)
+    return delta
+
+
 class _Pass(torch.autograd.Function):
     """The whole network as one autograd node, which writes its gradient as one flat tensor."""
 
     @staticmethod
     def forward(context: Any, flat: Tensor, x: Tensor, shapes: list[tuple[int, ...]]) -> Tensor:
-        context.flat, context.shapes, context.layers = flat, shapes, _layers(flat, shapes)
-        *context.inputs, logits = _activations(x, context.layers)
+        context.flat, context.shapes, context.layers = flat, shapes, layers_of(flat, shapes)
+        *context.inputs, logits = activations(x, context.layers)
         return logits
 
     @staticmethod
     def backward(context: Any, delta: Tensor) -> tuple[Tensor, Tensor | None, None]:
         gradient = torch.empty_like(context.flat)
-        parts = _layers(gradient, context.shapes)
-        for depth in reversed(range(len(parts))):
-            matrix, bias = parts[depth]
-            inputs = context.inputs[depth]
-            torch.mm(inputs.t(), delta, out=matrix)
-            torch.sum(delta, 0, out=bias)
-            if depth:
-                delta = relu_backward(delta.mm(context.layers[depth][0].t()), inputs, 0)
+        parts = layers_of(gradient, context.shapes)
+        delta = backpropagate(delta, context.inputs, context.layers, parts)
         x_gradient = delta.mm(context.layers[0][0].t()) if context.needs_input_grad[1] else None
         return gradient, x_gradient, None

@@ -6,13 +6,14 @@ from typing import Annotated, Any
 from cybercl_avalanche.adapter import Adapter, LearningRate
 
 # isort: split
+import torch
 from avalanche import training
 from avalanche.training.plugins import GDumbPlugin, ReplayPlugin
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 from torch import nn
 
 from cybercl import Setup, Tune
-from cybercl_avalanche import memories, penalties
+from cybercl_avalanche import closed_form, memories, penalties
 from cybercl_avalanche.network import FlatMLP, n_weights
 from cybercl_avalanche.rows import Rows
 from cybercl_avalanche.torch_private import FlatAdam
@@ -26,6 +27,20 @@ class OnFlatMLP(Adapter):
 
     def make_optimizer(self, model: nn.Module) -> FlatAdam:
         return FlatAdam(model.parameters(), self.lr)
+
+    @property
+    def built_in(self) -> bool:
+        """Someone else's subclass may add to the loss, and so keeps autograd."""
+        return type(self).__module__.startswith("cybercl_avalanche.")
+
+    def make_closed_form(self) -> closed_form.CrossEntropy | None:
+        """The gradient of the strategy's whole loss, or None to leave that to autograd."""
+        return closed_form.CrossEntropy()
+
+    def restart(self) -> None:
+        super().restart()
+        if self.built_in and (plugin := self.make_closed_form()):
+            self.strategy.plugins.append(plugin)
 
     def room_for(self, rows: int, *, networks: int = 3, logits: bool = False) -> int:
         """``rows``, or fewer if only those fit in ``max_state`` beside so many weight vectors.
@@ -126,11 +141,25 @@ class LwF(OnFlatMLP):
         temperature: Annotated[PositiveFloat, Tune(0.5, 10, log=True)] = 4.84,
         **rest: Any,
     ) -> None:
-        self.alpha, self.temperature = alpha, temperature
+        self.loss = closed_form.Distillation(alpha, temperature)
         super().__init__(setup, lr=lr, **rest)
 
     def make_strategy(self, **common: Any) -> Any:
-        return training.LwF(alpha=self.alpha, temperature=self.temperature, **common)
+        if self.built_in:
+            return training.Naive(**common)
+        return training.LwF(alpha=self.loss.alpha, temperature=self.loss.temperature, **common)
+
+    def make_closed_form(self) -> closed_form.CrossEntropy:
+        return self.loss
+
+    def train(self, rows: Rows) -> None:
+        if self.built_in and self.classes_seen:
+            self.loss.hidden = torch.full((self.setup.n_classes,), -torch.inf, device=self.device)
+            self.loss.hidden[list(self.classes_seen)] = 0
+            with torch.no_grad():
+                logits = self.strategy.model(rows.columns[0].to(self.device))
+            rows = Rows(*rows.columns, self.loss.softened(logits).cpu())
+        super().train(rows)
 
 
 class WithMemory(OnFlatMLP):
@@ -180,6 +209,9 @@ class DER(WithMemory):
         strategy.batch_size_mem = 1  # The memory sets it, once it has rows.
         return strategy
 
+    def make_closed_form(self) -> None:
+        return None
+
     def train(self, rows: Rows) -> None:
         super().train(rows)
         self.strategy.batch_logits = None
@@ -197,6 +229,9 @@ class ERACE(WithMemory):
         strategy.batch_size_mem = 1  # The memory sets it, once it has rows.
         strategy.ace_criterion = memories.StableACE()
         return strategy
+
+    def make_closed_form(self) -> None:
+        return None
 
     def train(self, rows: Rows) -> None:
         super().train(rows)
