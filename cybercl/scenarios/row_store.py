@@ -7,7 +7,6 @@ import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
@@ -102,7 +101,9 @@ class RowStore:
     def _crc(self) -> int:
         forms = [(each.dtype.str, each.shape) for each in self._arrays().values()]
         crc = zlib.crc32(digest(forms, self.labels, self.width, self.binary).encode())
-        for block in chain((each.data for each in self._arrays().values()), self.value_blocks()):
+        for array in self._arrays().values():
+            crc = zlib.crc32(array.data, crc)
+        for block in self.value_blocks():
             crc = zlib.crc32(block, crc)
         return crc
 

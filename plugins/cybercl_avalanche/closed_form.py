@@ -1,4 +1,4 @@
-"""Gradients of the usual losses in closed form. On so small a network, autograd doubles a step."""
+"""Gradients of the usual losses in closed form. On so small a network, autograd's cost shows."""
 
 from typing import Any
 
@@ -17,9 +17,8 @@ class CrossEntropy:
     def before_training_exp(self, strategy: Any, **_: Any) -> None:
         model = strategy.model
         gradient = torch.empty_like(model.weights)
-        layers, parts = (
-            layers_of(each.detach(), model.shapes) for each in (model.weights, gradient)
-        )
+        layers = layers_of(model.weights.detach(), model.shapes)
+        parts = layers_of(gradient, model.shapes)
         one_hot = torch.eye(model.shapes[-1][0], device=gradient.device)
         values: list[Tensor] = []
 

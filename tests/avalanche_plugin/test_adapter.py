@@ -1,21 +1,26 @@
 """Other people's strategies, plugins and models, and the dataset that they are handed."""
 
 import warnings
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import torch
 from avalanche import training
 from avalanche.benchmarks.utils import AvalancheDataset
+from avalanche.benchmarks.utils.data_loader import MultiDatasetDataLoader
 from avalanche.models import IncrementalClassifier
 from avalanche.training import plugins
 from avalanche.training.storage_policy import ParametricBuffer
 from torch import nn
 from torch.utils.data import DataLoader, default_collate
 
+import cybercl
 from cybercl_avalanche.adapter import Adapter
+from cybercl_avalanche.batches import WholeBatches
 from cybercl_avalanche.network import FlatMLP, mlp
 from cybercl_avalanche.rows import Rows
+from cybercl_avalanche.strategies import LwF, Replay
 
 
 def adapter_of(make):
@@ -116,3 +121,38 @@ def test_rows_take_transforms_wrappers_and_collate_functions():
         load(rows, collate_fn=lambda batch: default_collate([*batch][::2]))[0], x[::2]
     )
     assert rows.targets.val_to_idx == {0: [0, 3, 5], 1: [1, 2], 2: [4]}
+
+
+@pytest.mark.parametrize("leading", [-1, 0, 1, 2])
+@pytest.mark.parametrize("oversample", [False, True])
+@pytest.mark.parametrize("settings", [{"shuffle": True}, {"shuffle": True, "drop_last": True}, {}])
+def test_whole_batches_are_those_of_stocks_loader(leading, oversample, settings):
+    parts = [Rows.of(torch.rand(size, 2), torch.arange(size)) for size in (23, 9, 40)]
+
+    def two_epochs(plugins):
+        torch.manual_seed(0)
+        loader = MultiDatasetDataLoader(parts, [5, 4, 3], leading, oversample, **settings)
+        for plugin in plugins:
+            plugin.before_training_epoch(SimpleNamespace(dataloader=loader))
+        return [(batch, torch.rand(1)) for _ in range(2) for batch in loader]
+
+    torch.testing.assert_close(two_epochs([WholeBatches()]), two_epochs([]), rtol=0, atol=0)
+
+
+@pytest.mark.parametrize("base", [LwF, Replay])
+def test_a_subclass_of_a_built_in_learns_the_same_and_may_add_to_the_loss(base, make_tasks):
+    class Shrink(plugins.SupervisedPlugin):
+        def before_backward(self, strategy, **_):
+            strategy.loss += 10 * strategy.mb_output.square().mean()
+
+    def answers(make, *added):
+        tasks = make_tasks()
+        learner = make(cybercl.Setup(tasks[0].x.shape[1], 2, 0), epochs=2, lr=0.01)
+        learner.strategy.plugins += added
+        for task in tasks:
+            learner.learn(task)
+        return learner.predict(tasks[0].x, None)
+
+    mine = type("Mine", (base,), {})
+    np.testing.assert_allclose(answers(mine), answers(base), atol=1e-3)
+    assert answers(mine, Shrink()).std() < answers(base).std() / 2
