@@ -118,15 +118,18 @@ def state(learner: Strategy) -> bytes:
 
 def rows_inside(saved: bytes, x: Features) -> int:
     """How many rows have every one of their values somewhere in these bytes, in any layout."""
-    found = np.zeros(x.shape, dtype=bool)
+    found = np.zeros(x.size, dtype=bool)
     # Arrays and tensors hold native floats, and pickle writes Python's own as big-endian.
     for kind in "=f4", "=f8", ">f8":
         width = np.dtype(kind).itemsize
-        wanted = x.astype(kind).view(f"u{width}")
+        wanted = x.astype(kind).view(f"u{width}").ravel()
+        order = wanted.argsort()  # Values in order are looked up several times as fast.
+        wanted, hits = wanted[order], np.zeros_like(found)
         for start in range(width):
             words = np.sort(np.frombuffer(saved, f"u{width}", (len(saved) - start) // width, start))
-            found |= words.take(words.searchsorted(wanted), mode="clip") == wanted
-    return int(found.all(axis=1).sum())
+            hits |= words.take(words.searchsorted(wanted), mode="clip") == wanted
+        found[order] |= hits
+    return int(found.reshape(x.shape).all(axis=1).sum())
 
 
 def telltale(x: Features) -> Features:
