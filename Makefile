@@ -1,17 +1,23 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test perf real-data reference reproduction
+.PHONY: run test lint pytest perf real-data reference reproduction
 
 run: .venv/installed
 	$(BIN)/cybercl run --strategy ewc --scenario dos-10
 
 test: .venv/installed-dev
+	$(MAKE) -j2 lint pytest
+
+lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist worksteal
+
+# The tests start hundreds of interpreters, and without bytecode each would compile cybercl anew.
+pytest: .venv/installed-dev
+	PYTHONDONTWRITEBYTECODE= OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist worksteal
 
 perf: .venv/installed-dev
 	set -e; for area in training streams commands shift ella data; do $(BIN)/python perf/$$area.py; done
