@@ -3,10 +3,12 @@ import os
 import shutil
 import sys
 from contextlib import redirect_stderr, redirect_stdout
+from functools import partial
 from pathlib import Path
 from subprocess import CompletedProcess
 
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 
 import cybercl
@@ -14,14 +16,6 @@ from cybercl.cli.main import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
-
-FETCHED = [
-    "cic-ids2018-sample",
-    "ctu-13",
-    "android-apigraph",
-    "netflow-v2-sample",
-    "cic-ids2017-sample",
-]
 
 
 @pytest.fixture(autouse=True)
@@ -58,18 +52,39 @@ def real_data():
 
 
 @pytest.fixture(scope="session")
-def _real_home(real_data, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("real")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("CYBERCL_HOME", str(folder))
-        for name in FETCHED:
-            cybercl.fetch_data(name, folder=real_data)
-        name = "cic-ids2018-infiltration"
-        cybercl.import_data(name, (real_data / name).glob("*.gz"))
-    return folder
+def once(tmp_path_factory):
+    """Calls ``make`` once for all of pytest's workers, in a folder with a store, and gives that."""
+    root = tmp_path_factory.getbasetemp()
+    root = root.parent if "PYTEST_XDIST_WORKER" in os.environ else root
+
+    def call(name, make):
+        folder = root / f"once-{name}"
+        with FileLock(f"{folder}.lock"), pytest.MonkeyPatch.context() as patch:
+            if not folder.exists():
+                scratch = tmp_path_factory.mktemp("making")
+                patch.setenv("CYBERCL_HOME", str(scratch / "home"))
+                patch.chdir(scratch)
+                make()
+                scratch.rename(folder)
+        return folder
+
+    return call
 
 
 @pytest.fixture
-def real_store(_real_home, home):
-    """Puts the real flows in this test's store."""
-    shutil.copytree(_real_home, home, dirs_exist_ok=True)
+def stock(request, once, home):
+    """Puts datasets in this test's store. The demos are there already."""
+
+    def fetch(name, folder):
+        if name == "cic-ids2018-infiltration":
+            cybercl.import_data(name, (folder / name).glob("*.gz"))
+        else:
+            cybercl.fetch_data(name, folder=folder)
+
+    def call(*names):
+        for name in names:
+            if "demo" not in name:
+                made = once(name, partial(fetch, name, request.getfixturevalue("real_data")))
+                shutil.copytree(made / "home", home, dirs_exist_ok=True)
+
+    return call

@@ -13,6 +13,10 @@ import cybercl
 from cybercl.running.result import Result
 
 CYBERCL = str(Path(sys.executable).with_name("cybercl"))
+BY_LABEL = 'generator = "groups"\nsettings.by = "label"\n'
+"""A recipe's lines for one task for each attack."""
+BRIEFLY = {"epochs": 1, "steps": 2, "min_steps": 5, "trees": 4, "rounds": 4, "memory": 100}
+"""Settings that make the built-ins repeat each step only a few times, and soon fill a memory."""
 
 
 def blobs(rows=None, centres=3, seed=0):

@@ -27,8 +27,8 @@ def test_the_generated_table_is_current_and_the_folder_small(cli):
     assert sum(path.stat().st_size for path in BOARD.rglob("*")) < 12_000_000
 
 
-@pytest.mark.usefixtures("real_store")
-def test_some_submissions_run_again(cli):
+def test_some_submissions_run_again(cli, stock):
+    stock("cic-ids2018-sample", "cic-ids2018-infiltration", "ctu-13")
     chosen = ["dos-10*/ewc", "all-20.*/analytic", "infil-8*/replay", "botnet-2*/b-ella"]
     files = [next(BOARD.glob(f"submissions/{each}.json")) for each in chosen]
     verdicts = json.loads(cli("verify", *files, "--json").stdout)
@@ -56,8 +56,8 @@ def test_every_published_board_has_the_trivial_baselines():
         assert {"constant", "lookup", "nearest"} <= {path.stem for path in folder.iterdir()}, folder
 
 
-@pytest.mark.usefixtures("real_store")
-def test_the_never_updated_svm_is_within_a_point_of_chen_ding_and_wagners():
+def test_the_never_updated_svm_is_within_a_point_of_chen_ding_and_wagners(stock):
+    stock("android-apigraph")
     settings = {"calibrated": True, "update": False}
     table = cybercl.run("linear-svm", "android-50", set=settings, seeds=1).set_index("strategy")
     assert table.loc["linear-svm", "f1"] == pytest.approx(0.6890, abs=0.01)

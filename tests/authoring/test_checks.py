@@ -4,6 +4,8 @@ import pytest
 
 import cybercl
 from cybercl import registry
+from cybercl.parameters import keywords
+from made import BRIEFLY
 
 
 def spec(name, **declared):
@@ -50,7 +52,7 @@ BROKEN = [
 def test_each_flaw_fails_its_check_with_the_remedy(strategy, check, fault):
     with pytest.raises(cybercl.RunError, match=fault) as failure:
         cybercl.check_strategy(strategy, check)
-    assert failure.value.mend in str(failure.value)
+    assert cybercl.CHECKS[check].mend in str(failure.value)
 
 
 def test_every_check_has_a_strategy_that_breaks_it():
@@ -76,8 +78,9 @@ def test_what_is_declared_passes(strategy):
 
 @pytest.mark.parametrize("strategy", registry.specs(cybercl.StrategySpec), ids=lambda s: s.name)
 def test_every_built_in_passes(strategy):
-    quick = {"epochs": 1} if strategy.module.startswith("cybercl_avalanche") else {}
-    assert cybercl.check_strategy(strategy, settings=quick) is None
+    known = keywords(strategy.load())
+    settings = {key: value for key, value in BRIEFLY.items() if key in known}
+    assert cybercl.check_strategy(strategy, settings=settings) is None
 
 
 def test_state_in_a_module_is_found_out(cli, install):

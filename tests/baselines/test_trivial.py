@@ -60,8 +60,8 @@ def test_tables_that_are_equally_good_tie_exactly():
     assert len(set(table_scores(renumbered, y))) == 1
 
 
-@pytest.mark.usefixtures("real_store")
-def test_lookup_exposes_the_tcp_window_of_real_flows():
+def test_lookup_exposes_the_tcp_window_of_real_flows(stock):
+    stock("cic-ids2018-sample")
     scenario = load_scenario("all-20", "cic-ids2018-sample", tuning=True)
     lookup = Lookup(Setup(len(scenario.features), 2, 0, max_state=512_000))
     for task in scenario.train:

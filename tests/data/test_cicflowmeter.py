@@ -151,16 +151,15 @@ def test_odd_real_files(read, real_data):
     assert addressed["@label"].to_list() == ["Web Attack - XSS"] * 652
 
 
-def test_the_demo_has_every_label_and_no_real_row(real_data):
+def test_the_demo_has_every_label_and_no_real_row(stock):
     def rows(dataset):
         seen = FeatureView(dataset, dataset.parts)
         return pl.concat(frame.select(seen.features) for frame in seen.frames).collect()
 
-    sample = cybercl.fetch_data("cic-ids2018-sample", folder=real_data)
-    name = "cic-ids2018-infiltration"
-    infiltration = cybercl.import_data(name, (real_data / name).iterdir())
-    demo = open_dataset("cic-demo")
+    names = "cic-demo", "cic-ids2018-sample", "cic-ids2018-infiltration"
+    stock(*names)
+    demo, sample, infiltration = map(open_dataset, names)
     assert demo.labels.keys() == sample.labels.keys() | infiltration.labels.keys()
     real = pl.concat([rows(sample), rows(infiltration)])
-    assert len(real) == 53_877 + 13_210
+    assert len(real) == 53_877 + 13_210 and len(rows(demo)) > 10_000
     assert {*rows(demo).rows()}.isdisjoint(real.rows())

@@ -102,11 +102,18 @@ def normal(frame):
     return frame.select(sorted(frame.columns))
 
 
+@pytest.fixture(scope="module")
+def expected():
+    """The clean file's rows, by reader."""
+    return {}
+
+
 @pytest.mark.parametrize("reader", ["cicflowmeter", "argus", "table"])
 @pytest.mark.parametrize("form", FORMS)
-def test_a_form_gives_the_clean_rows(read, reader, form):
-    expected = read(saved(clean(reader)))
-    assert_frame_equal(normal(read(FORMS[form](clean(reader)))), normal(expected), check_exact=True)
+def test_a_form_gives_the_clean_rows(read, expected, reader, form):
+    if reader not in expected:
+        expected[reader] = normal(read(saved(clean(reader))))
+    assert_frame_equal(normal(read(FORMS[form](clean(reader)))), expected[reader], check_exact=True)
     assert open_dataset("mine").reader == reader
 
 

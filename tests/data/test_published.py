@@ -9,6 +9,7 @@ import polars as pl
 
 import cybercl
 from cybercl.data.cards import cards
+from cybercl.data.datasets import open_dataset
 from cybercl.data.feature_view import FeatureView
 
 
@@ -39,8 +40,9 @@ def test_android(real_data):
     assert dataset.parts[1].size < x.size / 8
 
 
-def test_netflow(real_data):
-    dataset = cybercl.fetch_data("netflow-v2-sample", folder=real_data)
+def test_netflow(real_data, stock):
+    stock("netflow-v2-sample")
+    dataset = open_dataset("netflow-v2-sample")
     assert [part.labels for part in dataset.parts] == [
         f.labels for f in cards()[dataset.name].files
     ]
@@ -55,8 +57,9 @@ def test_netflow(real_data):
     assert np.array_equal(pl.concat(seen.frames).select(seen.features).collect(), expected)
 
 
-def test_the_week_keeps_its_rows_and_times(real_data):
-    dataset = cybercl.fetch_data("cic-ids2017-sample", folder=real_data)
+def test_the_week_keeps_its_rows_and_times(real_data, stock):
+    stock("cic-ids2017-sample")
+    dataset = open_dataset("cic-ids2017-sample")
     paths = [real_data / dataset.name / f"{part.file}.gz" for part in dataset.parts]
     raw = pd.concat(pd.read_csv(path, usecols=["Timestamp"]) for path in paths)
     times = pl.concat(FeatureView(dataset, dataset.parts).marks).collect()["@time"]

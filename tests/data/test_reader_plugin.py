@@ -1,13 +1,12 @@
 import os
 import re
 import subprocess
-import sys
 from pathlib import Path
 
 import polars as pl
 
 from cybercl.data.datasets import open_dataset
-from made import register
+from made import CYBERCL, register
 
 PAGE = Path(__file__).parents[2] / "docs" / "importing.md"
 
@@ -20,9 +19,8 @@ def test_the_manuals_reader_works_through_its_entry_point():
     (info / "METADATA").write_text("Name: sensor\nVersion: 1\n")
     (info / "entry_points.txt").write_text(f"[cybercl]\n{point}\n")
     Path("log.csv").write_text("Sensor;Octets;Verdict\na;20;normal\na;70,5;normal\nb;900;scan\n")
-    program = [sys.executable, "-c", "from cybercl.cli.main import main; main()"]
     words = ["data", "import", "ours", "log.csv", "--set", "smallest=40"]
-    subprocess.run([*program, *words], check=True, env=os.environ | {"PYTHONPATH": "."})
+    subprocess.run([CYBERCL, *words], check=True, env=os.environ | {"PYTHONPATH": "."})
     dataset = open_dataset("ours")
     assert (dataset.reader, dataset.labels) == ("sensor", {"Benign": 1, "scan": 1})
     assert dataset.parts[0].dropped == {"a heartbeat": 1}
@@ -59,9 +57,8 @@ def test_a_plugin_opens_a_binary_format_itself(tmp_path):
     Path("packed.py").write_text(OWN_FORMAT)
     register(tmp_path, "packed")
     Path("flows.bin").write_bytes(b"PKD1\xff\xfe\x00\x02\x00\x01\x03\x00\x00")
-    program = [sys.executable, "-c", "from cybercl.cli.main import main; main()"]
     words = ["data", "import", "ours", "flows.bin"]
-    subprocess.run([*program, *words], check=True, env=os.environ | {"PYTHONPATH": "."})
+    subprocess.run([CYBERCL, *words], check=True, env=os.environ | {"PYTHONPATH": "."})
     dataset = open_dataset("ours")
     assert pl.read_parquet(dataset.path(dataset.parts[0])).rows() == [
         (65_279, "Benign"),

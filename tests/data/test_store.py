@@ -218,22 +218,6 @@ def test_cards_add_up_to_the_published_totals():
     assert (len(cards()["ctu-13"].files), rows("ctu-13")) == (13, 19_976_700)
 
 
-@pytest.mark.usefixtures("real_store")
-def test_no_demo_row_is_a_real_flow():
-    def vectors(name):
-        dataset = open_dataset(name)
-        seen = FeatureView(dataset, dataset.parts)
-        return {
-            row for frame in seen.frames for row in frame.select(seen.features).collect().rows()
-        }
-
-    demo, real = (
-        vectors("cic-demo"),
-        vectors("cic-ids2018-sample") | vectors("cic-ids2018-infiltration"),
-    )
-    assert len(demo) > 10_000 and len(real) > 10_000 and not demo & real
-
-
 def test_a_stored_dataset_of_format_2_keeps_opening(home):
     shutil.copytree(Path(__file__).parents[1] / "formats" / "2" / "home", home)
     dataset = open_dataset("bits")

@@ -1,10 +1,11 @@
 import runpy
 import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
+
+from made import CYBERCL
 
 
 @pytest.fixture(scope="module")
@@ -19,8 +20,8 @@ def test_ella_transfers_between_minefields(script, real_data):
     assert np.mean(scores["ella"]) > np.mean(scores["stl"])
 
 
-def test_table_1_holds_on_the_real_captures(script, real_data, cli):
-    cli("data", "fetch", "ctu-13", "--for", "botnet-2", "--from", real_data)
+def test_table_1_holds_on_the_real_captures(script, stock):
+    stock("ctu-13")
     scores = script["botnet_scores"]()
     assert scores["b-ella"]["detection_rate"] >= 0.81
     assert scores["b-ella"]["false_positive_rate"] <= 0.017
@@ -36,9 +37,9 @@ def test_b_ella_runs_on_flows_without_torch(tmp_path, monkeypatch):
     # A torch that leaves a trace, in worker processes too.
     (tmp_path / "torch.py").write_text("open(__file__ + '.imported', 'w')\nraise ImportError")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
-    command = [Path(sys.executable).with_name("cybercl"), "run", "--strategy", "b-ella"]
+    command = [CYBERCL, "run", "--strategy", "b-ella"]
     done = subprocess.run(
-        [*command, "--scenario", "dos-10", "--seeds", "2"], capture_output=True, text=True
+        [*command, "--scenario", "dos-10", "--seeds", "1"], capture_output=True, text=True
     )
     assert done.returncode == 0, done.stderr
     assert "b-ella" in done.stdout

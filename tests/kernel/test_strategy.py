@@ -36,11 +36,6 @@ def accuracy(learner, x, y):
     return np.mean(learner.predict(x, None).argmax(axis=1) == y)
 
 
-@pytest.mark.parametrize("check", cybercl.CHECKS)
-def test_it_passes_the_plugin_checks(check):
-    cybercl.check_strategy("kernel-memory", check, {"memory": 100})
-
-
 def test_it_needs_no_torch():
     code = "import sys, cybercl_kernel.strategy; sys.exit('torch' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -8,6 +8,7 @@ from sklearn import metrics as reference
 
 import cybercl
 from cybercl import registry
+from cybercl_metrics import base_rates
 
 
 def metric(name):
@@ -130,14 +131,11 @@ def test_time_weighted_scores_on_a_worked_example():
 
 @pytest.mark.parametrize("rows", [100, 1000])
 def test_base_rates_equal_the_scores_of_a_sample_with_that_share_of_attacks(rows):
-    from sklearn.metrics import matthews_corrcoef, precision_score
-
-    from cybercl_metrics import base_rates
-
     counts = cybercl.Counts(*np.array([[270.0], [14], [30], [686]]))
     truth, flagged = [1, 0, 1, 0], [1, 1, 0, 0]
     weights = [90, 2 * (rows - 1), 10, 98 * (rows - 1)]
-    for name, score in (("mcc", matthews_corrcoef), ("precision", precision_score)):
+    scorers = {"mcc": reference.matthews_corrcoef, "precision": reference.precision_score}
+    for name, score in scorers.items():
         ours = getattr(base_rates, f"{name}_at_1_in_{rows}")(counts)
         assert ours == pytest.approx(score(truth, flagged, sample_weight=weights))
     assert base_rates.false_alarms_per_100k(counts) == pytest.approx(2000)

@@ -1,34 +1,21 @@
 import json
-import os
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
 
-@pytest.fixture(scope="session")
-def _finished(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("finished")
-    command = [sys.executable, "-c", "from cybercl.cli.main import main; main()", "run"]
-    environment = os.environ | {"CYBERCL_HOME": str(folder / "home")}
-    subprocess.run(
-        [*command, "--strategy", "stump,stl", "--scenario", "infil-8"],
-        cwd=folder,
-        env=environment,
-        check=True,
-    )
-    submit = [*command[:-1], "submit", "--author", "A", "--to", "warm"]
-    subprocess.run(submit, cwd=folder, env=environment, check=True)
-    return folder
-
-
 @pytest.fixture
-def finished(_finished, home):
+def finished(once, cli, home):
     """Five seeds of stump, stl and constant on the demo's infil-8, in ./results."""
-    shutil.copytree(_finished / "results" / "runs", Path("results", "runs"))
-    shutil.copytree(_finished / "home", home)  # It remembers that they passed their checks.
+
+    def make():
+        cli("run", "--strategy", "stump,stl", "--scenario", "infil-8")
+        cli("submit", "--author", "A")
+
+    made = once("finished", make)
+    shutil.copytree(made / "results" / "runs", Path("results", "runs"))
+    shutil.copytree(made / "home", home)  # It remembers that they passed their checks.
 
 
 @pytest.fixture

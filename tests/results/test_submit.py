@@ -8,6 +8,7 @@ import pytest
 
 from cybercl.submissions import submitting
 from cybercl.submissions.submission import schema
+from made import BY_LABEL, blobs, dataset, recipe
 from made_up import result
 
 ROOT = Path(__file__).parents[2]
@@ -129,10 +130,11 @@ def test_the_first_submission_brings_its_lock_and_later_ones_replay_it(cli, monk
 
 
 def test_a_variant_in_several_orders_goes_the_whole_way(cli):
-    Path("small.toml").write_text('extends = "dos-10"\nclasses = "types"\nrank_by = "macro_f1"\n')
-    cli("run", "--strategy=trees", "--scenario=small.toml", "--orders=2", "--set=trees=1")
-    cli("submit", "--author", "A", "--strategy", "trees", "--scenario", "small.toml")
-    [path] = Path("leaderboard", "submissions").glob("small.cic-demo.2-orders/trees.*.json")
+    dataset(blobs())
+    small = recipe('classes = "types"\nrank_by = "macro_f1"\n' + BY_LABEL, "small")
+    cli("run", "--strategy=nearest", "--scenario", small, "--orders=2", "--set=memory=20")
+    cli("submit", "--author", "A", "--strategy", "nearest", "--scenario", small)
+    [path] = Path("leaderboard", "submissions").glob("small.ours.2-orders/nearest.*.json")
     runs = json.loads(path.read_text())["runs"]
     assert len(runs["caught"]) == 10 and runs["confusion"][0]
     assert verdicts(cli("verify", path, "--json")) == ["exact"]

@@ -1,12 +1,29 @@
 import os
+import shutil
 import signal
 import subprocess
+import sys
 from functools import partial
+from pathlib import Path
 
 import pytest
 
+import cybercl
+from cybercl import registry
 from made import CYBERCL, install
 
+TINY = """
+data = ["cic-demo"]
+generator = "mixtures"
+[settings]
+train_rows = 200
+test_rows = 100
+tasks = [
+    { attacks = { Infilteration = 0.3 } },
+    { attacks = { Bot = 0.3 } },
+    { attacks = { "DoS attacks-Hulk" = 0.3 } },
+]
+"""
 HOOKS = """
 @cybercl.hookimpl
 def cybercl_strategies():
@@ -36,7 +53,7 @@ class Steady:
 
 class Slow(Steady):
     def learn(self, task):
-        time.sleep(0.03)
+        time.sleep(0.05)
         super().learn(task)
 
 class Raises(Steady):
@@ -63,13 +80,29 @@ class Unnormalised(Steady):
 
 
 class Toys:
-    """A plugin of small strategies, and the real program with that plugin installed."""
+    """A plugin of small strategies, and the command line with that plugin installed."""
 
-    def __init__(self, folder):
-        self.folder, self.log = folder / "site", folder / "started.log"
+    def __init__(self, folder, cli=None):
+        self.folder, self.log, self.cli = folder / "site", folder / "started.log", cli
         self.package = install(self.folder, "toys", HOOKS, CODE)
         self.log.touch()
         self.env = os.environ | {"PYTHONPATH": str(self.folder), "TOYS_LOG": str(self.log)}
+
+    def __call__(self, *words, status=0):
+        """Runs a command in this process, which finds the plugins afresh."""
+        with pytest.MonkeyPatch.context() as patch:
+            patch.syspath_prepend(self.folder)
+            patch.setenv("TOYS_LOG", str(self.log))
+            registry.offers.cache_clear()
+            try:
+                done = self.cli(*words, status=status)
+            finally:
+                registry.offers.cache_clear()
+                installed = {path.stem for path in self.folder.iterdir()}
+                for name in [name for name in sys.modules if name.split(".")[0] in installed]:
+                    del sys.modules[name]
+        assert "Traceback" not in done.stderr, done.stderr
+        return done
 
     def start(self, *words):
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
@@ -78,7 +111,8 @@ class Toys:
         command = [CYBERCL, *map(str, words)]
         return subprocess.Popen(command, env=self.env, text=True, preexec_fn=heed, **pipes)
 
-    def __call__(self, *words, status=0):
+    def program(self, *words, status=0):
+        """Runs the real program, which costs the start of an interpreter."""
         process = self.start(*words)
         out, err = process.communicate(timeout=200)
         assert process.returncode == status and "Traceback" not in err, out + err
@@ -90,5 +124,17 @@ class Toys:
 
 
 @pytest.fixture
-def toys(tmp_path):
-    return Toys(tmp_path)
+def tiny(once, home):
+    """Puts the scenario ``tiny`` in the store, as one run has left it: three small tasks."""
+
+    def make():
+        Path("home/scenarios").mkdir(parents=True)
+        Path("home/scenarios/tiny.toml").write_text(TINY)
+        cybercl.run("stump", "tiny", seeds=1)
+
+    shutil.copytree(once("tiny", make) / "home", home)
+
+
+@pytest.fixture
+def toys(tmp_path, tiny, cli):
+    return Toys(tmp_path, cli)

@@ -1,5 +1,6 @@
 import json
 import re
+import shutil
 import signal
 import socket
 import subprocess
@@ -15,8 +16,8 @@ from distributed import Client
 from made import gone, scores, wait_until
 
 DASK = str(Path(sys.executable).with_name("dask"))
-RUN = ("run", "--scenario", "infil-8", "--strategy", "slow,steady", "--seeds", 4)
-HANG = ("run", "--scenario", "infil-8", "--strategy", "hangs")
+RUN = ("run", "--scenario", "tiny", "--strategy", "slow,steady", "--seeds", 4)
+HANG = ("run", "--scenario", "tiny", "--strategy", "hangs")
 
 
 class Cluster:
@@ -52,15 +53,15 @@ def cluster(tmp_path_factory):
         process.wait()
 
 
-def test_a_cluster_gives_the_local_results_even_when_a_worker_is_killed(toys, cluster):
+def test_a_cluster_gives_the_local_results_even_when_a_worker_is_killed(toys, cluster, home):
     cluster.add_workers(toys.env, toys.env)
     remote = ("--cluster", cluster.address)
     for words in (
-        ("tune", "--strategy", "steady", "--scenario", "infil-8", "--trials", 4, "--json"),
-        ("shift", "--scenario", "infil-8", "--metric", "wasserstein", "--rows", 50, "--json"),
+        ("tune", "--strategy", "steady", "--scenario", "tiny", "--trials", 4, "--json"),
+        ("shift", "--scenario", "tiny", "--metric", "cosine", "--rows", 50, "--json"),
     ):
-        there = toys(*words, *remote, "--out", f"{words[0]}-there").stdout
-        toys.env["CYBERCL_HOME"] += "-fresh"
+        there = toys.program(*words, *remote, "--out", f"{words[0]}-there").stdout
+        shutil.rmtree(home / "cache")
         assert json.loads(there) == json.loads(toys(*words, "--out", f"{words[0]}-here").stdout)
 
     before = len(toys.started())
@@ -78,7 +79,7 @@ def test_unfit_workers_are_named_and_get_no_work_whenever_they_join(toys, cluste
     other = type(toys)(tmp_path / "other")
     (other.package / "weights.json").write_text("[1]")
     cluster.add_workers(other.env)
-    told = toys(*RUN, "--cluster", cluster.address, "--timeout", 1, status=2).stderr
+    told = toys.program(*RUN, "--cluster", cluster.address, "--timeout", 1, status=2).stderr
     assert "is a different version" in told and "Install the same packages" in told
 
     cluster.add_workers(toys.env)

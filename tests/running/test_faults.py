@@ -17,7 +17,9 @@ import pytest
 from cybercl.workers import import_limit
 from made import CYBERCL, gone, install, scores, wait_until
 
-RUN = ("run", "--scenario", "infil-8")
+pytestmark = pytest.mark.usefixtures("tiny")
+
+RUN = ("run", "--scenario", "tiny")
 
 
 def test_each_kind_of_failure_fails_alone(toys):
@@ -28,7 +30,7 @@ def test_each_kind_of_failure_fails_alone(toys):
     """
     install(toys.folder, "bomb", hook, "import ctypes; ctypes.string_at(0)")
     names = "raises,hangs,segfaults,killed,unnormalised,absent,bomb,steady"
-    told = toys(*RUN, "--strategy", names, "--seeds", 1, "--timeout", 5, status=1).stderr
+    told = toys.program(*RUN, "--strategy", names, "--seeds", 1, "--timeout", 5, status=1).stderr
     for name, cause in {
         "raises": "ValueError: no luck",
         "hangs": "--timeout 5",
@@ -69,7 +71,7 @@ def test_after_kill_9_the_command_resumes_to_the_same_results(toys):
 
 
 def test_two_commands_share_a_store_and_a_folder(toys):
-    Path("ours.toml").write_text('extends = "infil-8"\nsettings.train_rows = 500')
+    Path("ours.toml").write_text('extends = "tiny"\nsettings.train_rows = 100')
     command = ("run", "--scenario", "ours.toml", "--seeds", 3, "--strategy")
     both = [toys.start(*command, names) for names in ("steady,slow", "slow,stump")]
     assert [(process.communicate(), process.returncode)[1] for process in both] == [0, 0]
@@ -112,7 +114,7 @@ def strategy(toys, code, top=""):
     """Installs the strategy ``ours``: the class ``Ours`` of ``code``."""
     hook = "@cybercl.hookimpl\ndef cybercl_strategies():\n"
     hook += "    yield cybercl.StrategySpec('ours', 'ours.code:Ours')\n"
-    preamble = "import os, re, signal, subprocess, time\nfrom toys.code import Steady\n"
+    preamble = "import ctypes, os, signal, subprocess, time\nfrom toys.code import Steady\n"
     install(toys.folder, "ours", top + hook, preamble + textwrap.dedent(code))
 
 
@@ -167,7 +169,7 @@ def test_a_runs_children_die_with_it(toys, ending, own_session):
 HANG = """
 with open(os.environ["TOYS_LOG"], "a") as log:
     print(os.getpid(), subprocess.Popen(["sleep", "100"], start_new_session=True).pid, file=log)
-re.fullmatch("(a+)+b", "a" * 34)  # Holds the GIL, so no thread could end this process.
+ctypes.PyDLL(None).sleep(600)  # Holds the GIL, so no thread could end this process.
 """
 
 
@@ -229,13 +231,15 @@ def test_a_failing_file_lock_is_named(cli, monkeypatch):
 @pytest.mark.parametrize(
     ("words", "largest", "file"),
     [
-        ((*RUN, "--strategy", "stump", "--seeds", 1, "--predictions"), 15_000, ".parquet"),
-        (("plugin", "new", "mine"), 100, "mine/pyproject.toml"),
+        ("run --scenario infil-8 --strategy stump --seeds 1 --predictions", 15_000, ".parquet"),
+        ("plugin new mine", 100, "mine/pyproject.toml"),
     ],
 )
 def test_a_write_that_the_system_refuses_is_named_and_can_be_tried_again(cli, words, largest, file):
     limit = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (largest, largest))
-    command = [CYBERCL, *map(str, words)]
-    done = subprocess.run(command, preexec_fn=limit, capture_output=True, text=True)
+    command = [CYBERCL, *words.split()]
+    # Under the limit, Python would leave cut-off bytecode beside the source, and later import it.
+    env = os.environ | {"PYTHONDONTWRITEBYTECODE": "1"}
+    done = subprocess.run(command, preexec_fn=limit, env=env, capture_output=True, text=True)
     assert done.returncode == 2 and f"{file}: File too large" in done.stderr, done.stderr
-    cli(*words)
+    cli(*words.split())

@@ -75,7 +75,7 @@ def test_copies_cannot_be_counted_and_the_order_says_nothing():
         assert abs(np.corrcoef(told, np.arange(len(asked)))[0, 1]) < 0.06
 
 
-def test_a_strategy_that_cannot_be_pickled_runs_unless_it_also_keeps_threads():
+def test_a_strategy_that_cannot_be_pickled_runs_unless_it_also_keeps_threads(tiny):
     class Locked:
         def __init__(self, setup, *, threaded: bool = False):
             self.lock = threading.Lock()
@@ -88,16 +88,16 @@ def test_a_strategy_that_cannot_be_pickled_runs_unless_it_also_keeps_threads():
         def predict(self, x, task):
             return np.eye(2)[np.ones(len(x), int)]
 
-    table = cybercl.run(Locked, "infil-8", seeds=1).set_index("strategy")
+    table = cybercl.run(Locked, "tiny", seeds=1).set_index("strategy")
     assert table.loc["Locked", "detection_rate"] == 1
     with pytest.raises(cybercl.RunError, match="End its threads"):
-        mcc(Locked, set={"threaded": True})
+        mcc(Locked, scenario="tiny", set={"threaded": True})
 
 
-def test_built_ins_answer_on_a_copy_as_they_do_in_a_fork():
+def test_built_ins_answer_on_a_copy_as_they_do_in_a_fork(tiny):
     names = ["ewc", "replay", "analytic", "kernel-memory"]
     classes = [registry.find(cybercl.StrategySpec, name).load() for name in names]
-    mcc(*names, *classes, scenario="all-20-few")
+    mcc(*names, *classes, scenario="tiny")
     found = scores()
     for name, direct in zip(names, classes, strict=True):
         assert found[name, 0] == found[direct.__name__, 0]

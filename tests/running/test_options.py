@@ -10,9 +10,11 @@ from sklearn import metrics
 
 import cybercl
 from cybercl.parameters import parse_sweep
-from made import CYBERCL, blobs, dataset, install, recipe
+from made import BY_LABEL, CYBERCL, blobs, dataset, install, recipe
 
-RUN = ("run", "--scenario", "infil-8", "--seeds", 1)
+pytestmark = pytest.mark.usefixtures("tiny")
+
+RUN = ("run", "--scenario", "tiny", "--seeds", 1)
 
 
 def test_set_reads_one_value_or_several():
@@ -33,7 +35,7 @@ def test_a_sweep_runs_each_combination_once_for_each_strategy_that_has_the_keys(
     rows = json.loads(cli(*RUN, "--strategy", "trees,stump", *sweep).stdout)
     grid = [(r["parameters"]["memory"], r["parameters"]["trees"]) for r in rows if r["stored_rows"]]
     assert sorted(grid) == [(50, 2), (50, 3), (200, 2), (200, 3)] and len(rows) == 6
-    assert len(cybercl.run("stump", "infil-8", seeds=1, sweep={"bins": [8, 16]})) == 3
+    assert len(cybercl.run("stump", "tiny", seeds=1, sweep={"bins": [8, 16]})) == 3
 
 
 @pytest.mark.parametrize(
@@ -63,15 +65,15 @@ def test_a_plugin_brings_a_suite(toys):
     """
     suites = install(toys.folder, "lab", hook) / "suites"
     suites.mkdir()
-    (suites / "quick.toml").write_text('[boards]\ninfil-8 = "cic-demo"\ndos-10 = "cic-demo"')
+    (suites / "quick.toml").write_text('[boards]\ntiny = "cic-demo"\ninfil-8 = "cic-demo"')
     done = toys("run", "--suite", "quick", "--strategy", "steady", "--seeds", 1, "--json")
-    assert {row["scenario"] for row in json.loads(done.stdout)} == {"infil-8", "dos-10"}
+    assert {row["scenario"] for row in json.loads(done.stdout)} == {"tiny", "infil-8"}
 
 
 def test_predictions_give_the_boards_score_and_lead_back_to_the_source_rows():
     frame = blobs(centres=1).with_columns(d=np.random.default_rng(0).normal(size=1650))
     dataset(frame)
-    path = recipe('generator = "groups"\nsettings.by = "label"')
+    path = recipe(BY_LABEL)
     table = cybercl.run("stump", path, seeds=1).set_index("strategy")
     with pytest.raises(cybercl.UserError, match="--predictions"):
         cybercl.load_predictions("stump", path)
@@ -103,7 +105,7 @@ def test_a_failed_run_keeps_its_whole_traceback_even_from_predict():
             deep()
 
     with pytest.raises(cybercl.RunError, match=r"KeyError.*in deep\)\n  The whole traceback is in"):
-        cybercl.run(Crashes, "infil-8", seeds=1)
+        cybercl.run(Crashes, "tiny", seeds=1)
     [kept] = Path("results").rglob("seed-0.failed-*.txt")
     assert ", in predict\n" in kept.read_text() and ", in deep\n" in kept.read_text()
 

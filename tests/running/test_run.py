@@ -9,16 +9,18 @@ import pytest
 import cybercl
 from made import install, scores
 
-RUN = ("run", "--scenario", "infil-8", "--seeds", 2)
+pytestmark = pytest.mark.usefixtures("tiny")
+
+RUN = ("run", "--scenario", "tiny", "--seeds", 2)
 
 
 def test_json_is_the_only_output_and_jobs_do_not_change_the_numbers(toys):
-    rows = json.loads(toys(*RUN, "--strategy", "steady", "--jobs", 1, "--json").stdout)
+    rows = json.loads(toys.program(*RUN, "--strategy", "steady", "--jobs", 1, "--json").stdout)
     toys(*RUN, "--strategy", "steady", "--jobs", 3, "--out", "again")
     assert scores() == scores("again")
     assert scores()["steady", 0] != scores()["steady", 1]
     row = next(row for row in rows if row["strategy"] == "steady")
-    assert (row["scenario"], row["data"], row["seeds"]) == ("infil-8", "cic-demo", 2)
+    assert (row["scenario"], row["data"], row["seeds"]) == ("tiny", "cic-demo", 2)
     mcc = np.mean([scores()["steady", seed]["mcc"] for seed in (0, 1)])
     assert row["metrics"]["mcc"]["mean"] == pytest.approx(mcc, abs=1e-6)
     assert {row["strategy"] for row in rows} == {"steady", "constant"}
@@ -31,11 +33,7 @@ def test_runs_are_reused_until_parameters_or_code_change(toys):
         return len(toys.started()) - before
 
     assert [fresh_runs(), fresh_runs(), fresh_runs("--seeds", 3)] == [2, 0, 1]
-    assert [fresh_runs("--set", "noise=1"), fresh_runs("--set", "noise=2"), fresh_runs()] == [
-        0,
-        2,
-        0,
-    ]
+    assert [fresh_runs("--set=noise=1"), fresh_runs("--set=noise=2"), fresh_runs()] == [0, 2, 0]
     (toys.package / "more.py").write_text("# any file of the package counts")
     assert fresh_runs() == 2
     (toys.package / "more.py").write_text("import neighbour")
@@ -106,7 +104,7 @@ def test_python_takes_a_class_and_never_reuses_its_runs():
             def predict(self, x, task, flag=flag):
                 return np.eye(2)[np.full(len(x), flag)]
 
-        table = cybercl.run(Fixed, "dos-10", seeds=1, set={"unused": 3}).set_index("strategy")
+        table = cybercl.run(Fixed, "tiny", seeds=1, set={"unused": 3}).set_index("strategy")
         assert table.loc["Fixed", "detection_rate"] == flag
         assert table.loc["Fixed", "accuracy"] == pytest.approx(0.3 if flag else 0.7)
 
@@ -121,11 +119,11 @@ def test_orders_get_a_board_of_their_own(cli):
 
 
 @pytest.mark.parametrize("data", ["cic-demo", "cic-ids2018-sample"])
-def test_naive_forgets_and_joint_does_not(data, request):
-    if data != "cic-demo":
-        request.getfixturevalue("real_store")
+def test_naive_forgets_and_joint_does_not(data, stock):
+    stock(data)
     # At one rate, since naive's own default forgets less by learning less.
-    table = cybercl.run("naive,joint", "all-20", data=data, seeds=1, set={"lr": 0.002})
+    settings = {"lr": 0.002, "epochs": 2}
+    table = cybercl.run("naive,joint", "all-20", data=data, seeds=1, set=settings)
     mcc = table.set_index("strategy")["mcc"]
     assert mcc["joint"] > 0.9
     assert mcc["joint"] - mcc["naive"] >= 0.5
@@ -155,7 +153,7 @@ def test_everyday_parameters_arrive_as_meant_and_errors_point_at_the_users_line(
         def predict(self, x, task):
             return np.eye(2)[np.ones(len(x), int)]
 
-    table = cybercl.run(Odd, "infil-8", seeds=1, set={"flag": "True", "w": np.ones(3)})
+    table = cybercl.run(Odd, "tiny", seeds=1, set={"flag": "True", "w": np.ones(3)})
     assert table.set_index("strategy").loc["Odd", "detection_rate"] == 1
     with pytest.raises(cybercl.RunError, match=r"ValueError.*, line \d+, in learn"):
-        cybercl.run(Odd, "infil-8", seeds=1, set={"flag": "False"})
+        cybercl.run(Odd, "tiny", seeds=1, set={"flag": "False"})

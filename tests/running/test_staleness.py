@@ -11,12 +11,12 @@ import pytest
 import cybercl
 from made import CYBERCL, install, scores
 
-RUN = ("run", "--scenario", "infil-8", "--seeds", 1, "--strategy", "steady")
+RUN = ("run", "--scenario", "tiny", "--seeds", 1, "--strategy", "steady")
 
 
-def fresh_runs(toys, *words):
+def fresh_runs(toys, *words, by=None):
     before = len(toys.started())
-    toys(*RUN, *words)
+    (by or toys)(*RUN, *words)
     return len(toys.started()) - before
 
 
@@ -34,11 +34,11 @@ def test_the_engines_code_counts_and_its_pages_do_not(toys):
     engine = Path("copy", "cybercl").absolute()
     toys.env["PYTHONPATH"] += os.pathsep + str(engine.parent)
     shutil.copytree(Path(cybercl.__file__).parent, engine)
-    assert fresh_runs(toys) == 1
+    assert fresh_runs(toys, by=toys.program) == 1
     for name, runs in (("reports/__init__.py", 0), ("running/scoring.py", 1)):
         with (engine / name).open("a") as file:
             file.write("# edited\n")
-        assert fresh_runs(toys) == runs
+        assert fresh_runs(toys, by=toys.program) == runs
 
 
 def test_a_new_metric_makes_nobody_retrain(toys):
@@ -53,12 +53,12 @@ def test_a_new_metric_makes_nobody_retrain(toys):
     assert "before the metric top. --fresh" in toys(*RUN).stderr
     found = scores()["steady", 0]
     assert len(toys.started()) == 1 and "top" not in found
-    assert found["hits"] == pytest.approx(300 * found["detection_rate"])
+    assert found["hits"] == pytest.approx(30 * found["detection_rate"])
     assert fresh_runs(toys, "--fresh") == 1 and scores()["steady", 0]["top"] == 7
 
 
-def test_an_edited_result_is_set_aside_and_not_overwritten(cli):
-    words = "run", "--scenario", "infil-8", "--seeds", 1, "--strategy", "constant"
+def test_an_edited_result_is_set_aside_and_not_overwritten(cli, tiny):
+    words = "run", "--scenario", "tiny", "--seeds", 1, "--strategy", "constant"
     cli(*words)
     [path] = Path("results").rglob("seed-0.json")
     path.write_text("my notes")
@@ -67,11 +67,11 @@ def test_an_edited_result_is_set_aside_and_not_overwritten(cli):
     assert json.loads(path.read_text())["seed"] == 0
 
 
-def test_two_searches_into_one_file_both_survive():
-    words = [CYBERCL, "tune", "--scenario", "infil-8", "--trials", "2", "--jobs", "1", "--strategy"]
-    searches = [subprocess.Popen([*words, name]) for name in ("stump", "b-stl")]
+def test_two_searches_into_one_file_both_survive(tiny):
+    words = [CYBERCL, "tune", "--scenario", "tiny", "--trials", "2", "--jobs", "1", "--strategy"]
+    searches = [subprocess.Popen([*words, name]) for name in ("stump", "analytic")]
     assert [search.wait() for search in searches] == [0, 0]
-    assert json.loads(Path("params.json").read_text())["strategies"].keys() == {"stump", "b-stl"}
+    assert json.loads(Path("params.json").read_text())["strategies"].keys() == {"stump", "analytic"}
 
 
 def test_a_store_that_cannot_be_written_does_not_stop_a_demo_run(cli, home, monkeypatch):

@@ -9,7 +9,7 @@ import pytest
 from sklearn import metrics
 
 import cybercl
-from made import dataset, recipe
+from made import BRIEFLY, dataset, recipe
 
 DAYS, ROWS = 8, 50
 KINDS = {0: "scan", 1: "scan", 2: "scan", 3: "flood", 4: "flood", 5: "flood", 6: "worm", 7: "worm"}
@@ -209,7 +209,7 @@ def test_no_stream_is_shuffled_or_told_its_task(cli):
 
 def test_every_built_in_that_is_not_told_the_task_runs_in_a_stream():
     path = stream("budget = 2\ndelay = 1", 'rank_by = "f1.area_under_time"')
-    table = cybercl.run(None, path, seeds=1, set={"epochs": 1})
+    table = cybercl.run(None, path, seeds=1, set=BRIEFLY)
     assert len(table) > 25 and set(table["labels_used"]) == {12}
 
 

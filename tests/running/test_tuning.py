@@ -8,7 +8,7 @@ import pytest
 import cybercl
 from cybercl.running.result import Result
 
-TUNE = ("tune", "--strategy", "steady,constant", "--scenario", "dos-10")
+TUNE = ("tune", "--strategy", "steady,constant", "--scenario", "tiny")
 
 
 def test_a_resumed_search_equals_a_straight_one_and_run_takes_its_file(toys):
@@ -55,5 +55,5 @@ def test_the_search_finds_a_known_optimum_and_sees_no_test_row(tmp_path):
 
 @pytest.mark.parametrize("scenario", ["botnet-2", "botnet-timeline"])
 def test_nothing_is_tuned_where_the_sides_are_not_fixed(cli, scenario):
-    told = cli("tune", "--strategy", "trees", "--scenario", scenario, status=2).stderr
+    told = cli("tune", "--strategy", "stump", "--scenario", scenario, status=2).stderr
     assert "Nothing is tuned on" in told

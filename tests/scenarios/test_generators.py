@@ -17,7 +17,7 @@ from cybercl.scenarios.plan import Pool
 from cybercl.scenarios.scaling import rounded_logs
 from cybercl.scenarios.split import stratified_sides
 from cybercl_generators.apportioning import apportion
-from made import blobs, dataset, positions, recipe
+from made import BY_LABEL, blobs, dataset, positions, recipe
 
 
 def frozen(text):
@@ -112,7 +112,7 @@ def test_labels_of_two_vectors_get_one_on_each_side():
         for variant in (0, 0, 0, 1)
     ]
     dataset(pl.concat([blobs({"normal": 200}), pl.DataFrame(rare)]))
-    scenario = frozen('generator = "groups"\nsettings.by = "label"').draw(0)
+    scenario = frozen(BY_LABEL).draw(0)
     assert len(scenario.train) == 8
     for train, test in zip(scenario.train, scenario.test, strict=True):
         assert sorted([train.y.sum(), test.y.sum()]) == [1, 3]

@@ -9,9 +9,7 @@ import polars as pl
 import pytest
 
 import cybercl
-from made import blobs, dataset, positions, recipe
-
-GROUPS = 'generator = "groups"\nsettings.by = "label"\n'
+from made import BY_LABEL, blobs, dataset, positions, recipe
 
 
 @pytest.mark.parametrize(
@@ -27,7 +25,7 @@ GROUPS = 'generator = "groups"\nsettings.by = "label"\n'
 )
 def test_an_edited_lock_is_refused_even_where_runs_are_stored(cli, edit, message):
     dataset(blobs())
-    words = "run", "--strategy", "constant", "--seeds", 1, "--scenario", recipe(GROUPS)
+    words = "run", "--strategy", "constant", "--seeds", 1, "--scenario", recipe(BY_LABEL)
     cli(*words)
     path = Path("mine.ours.lock.json")
     lock = json.loads(path.read_text())
@@ -43,7 +41,7 @@ def test_replace_overwrites_only_a_lock_that_it_can_read(cli, text, message):
     dataset(blobs())
     path = Path("mine.ours.lock.json")
     path.write_text(text)
-    assert message in cli("scenario", "freeze", recipe(GROUPS), "--replace", status=2).stderr
+    assert message in cli("scenario", "freeze", recipe(BY_LABEL), "--replace", status=2).stderr
     assert path.read_text() == text
 
 
@@ -54,7 +52,7 @@ def test_small_differences_survive_freezing(origin, step):
     columns = {"gap": origin + step * (rng.uniform(1, 1.8, 600) + 2 * attack)}
     columns |= {"size": rng.uniform(40, 1500, 600), "kind": np.where(attack, "scan", "normal")}
     dataset(pl.DataFrame(columns))
-    table = cybercl.run("stump", recipe(GROUPS), seeds=1).set_index("strategy")
+    table = cybercl.run("stump", recipe(BY_LABEL), seeds=1).set_index("strategy")
     assert table.loc["stump", "mcc"] > 0.95
 
 
@@ -77,7 +75,7 @@ def test_windows_without_a_verified_mark_still_give_time_weighted_scores(monkeyp
 
     dataset(blobs())
     monkeypatch.setattr(Source, "column", column)
-    assert cybercl.run("stump", recipe(GROUPS), seeds=1)["tw_f1"].max() > 0.9
+    assert cybercl.run("stump", recipe(BY_LABEL), seeds=1)["tw_f1"].max() > 0.9
 
 
 def test_all_20_hard_trains_on_the_rows_of_all_20_without_the_host_columns():

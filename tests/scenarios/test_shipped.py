@@ -17,24 +17,13 @@ SHIPPED = [(file.name, data) for file in recipes() if file.shipped for data in f
 LOCKED = [(n, d) for n, d in SHIPPED if d != "cic-ids2018" and n != "botnet-13"]
 
 
-@pytest.fixture
-def stocked(request):
-    """Makes a dataset present: the demo is, and real flows come from the test data."""
-
-    def stock(data):
-        if "demo" not in data:
-            request.getfixturevalue("real_store")
-
-    return stock
-
-
 def vectors(tasks):
     return {row.tobytes() for task in tasks for row in task.x + np.float32(0)}
 
 
 @pytest.mark.parametrize(("name", "data"), LOCKED)
-def test_a_shipped_lock_replays_and_no_vector_is_on_both_sides(name, data, stocked):
-    stocked(data)
+def test_a_shipped_lock_replays_and_no_vector_is_on_both_sides(name, data, stock):
+    stock(data)
     file, _ = choose(name, data)
     assert lock_path(file, data).parent == file.path.parent
     frozen = cybercl.load_scenario(name, data)
@@ -60,8 +49,8 @@ def test_a_shipped_lock_replays_and_no_vector_is_on_both_sides(name, data, stock
 
 
 @pytest.mark.parametrize("data", ["cic-demo", "cic-ids2018-sample"])
-def test_a_vector_keeps_its_side_in_every_scenario_and_tuning_sees_no_test_row(data, stocked):
-    stocked(data)
+def test_a_vector_keeps_its_side_in_every_scenario_and_tuning_sees_no_test_row(data, stock):
+    stock(data)
     train, test = set(), set()
     for name in (name for name, each in LOCKED if each == data):
         frozen = cybercl.load_scenario(name, data)
@@ -157,15 +146,16 @@ def test_botnet_13_has_a_task_for_each_capture_and_no_leak(home):
     assert all(task.y.any() for task in scenario.train + scenario.test)
 
 
-def test_the_best_dataset_present_is_taken_and_named_first(cli, request):
+def test_the_best_dataset_present_is_taken_and_named_first(cli, stock):
     assert cli("scenario", "show", "dos-10").stderr.startswith(
         "dos-10 on cic-demo (synthetic). For real flows: cybercl data fetch cic-ids2018-sample"
     )
-    request.getfixturevalue("real_store")
+    stock("cic-ids2018-sample")
     assert cli("scenario", "show", "dos-10").stderr.startswith("dos-10 on cic-ids2018-sample\n")
 
 
-def test_the_android_stream_is_the_published_one(real_store, real_data):
+def test_the_android_stream_is_the_published_one(stock, real_data):
+    stock("android-apigraph")
     scenario = cybercl.load_scenario("android-50")
     scored = list(scenario.scored_rows())
     assert len(scored) == 66 and scenario.info.tasks[scored[0].task] == "2013-07"
@@ -176,7 +166,8 @@ def test_the_android_stream_is_the_published_one(real_store, real_data):
     assert len(scenario.for_tuning()) == 7
 
 
-def test_the_week_is_in_time_order_with_a_tenth_of_attacks(real_store):
+def test_the_week_is_in_time_order_with_a_tenth_of_attacks(stock):
+    stock("cic-ids2017-sample")
     scenario = cybercl.load_scenario("week-labels")
     times = source_of(*choose("week-labels")).time
     periods = [scenario.rows(task) for task in range(len(scenario))]

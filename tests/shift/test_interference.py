@@ -92,8 +92,8 @@ def test_the_map_has_the_learnt_task_in_the_row_and_is_printed_whole(cli):
     assert "row's task on" in Path("results/shift/infil-8.cic-demo/interference.svg").read_text()
 
 
-def test_it_predicts_what_naive_forgets_on_the_real_dos_tasks(real_data, cli):
-    cli("data", "fetch", "cic-ids2018-sample", "--from", real_data / "cic-ids2018-sample")
+def test_it_predicts_what_naive_forgets_on_the_real_dos_tasks(stock, cli):
+    stock("cic-ids2018-sample")
     on = "--scenario", "dos-10", "--data", "cic-ids2018-sample"
     cli("run", *on, "--strategy", "naive", "--seeds", 3)
     cli("shift", *on, "--metric", "interference")

@@ -64,7 +64,8 @@ def test_the_recipe_is_an_ordinary_one_that_forgets_what_it_says(cli, quick):
     assert abs(np.mean(maps["wasserstein"].between) - shift) < 0.1 + 3 * deviation
 
 
-def test_a_request_out_of_reach_gets_the_range_and_no_recipe(cli, quick):
+def test_a_request_out_of_reach_gets_the_range_and_no_recipe(cli, quick, monkeypatch):
+    monkeypatch.setattr(made_to_order, "STRATEGY", "stump")  # It needs no torch.
     dataset(blobs())
     words = "scenario", "new", "mine", "--data", "ours", "--tasks", 2, "--out", "."
     error = " ".join(cli(*words, "--forgetting", 1.9, status=2).stderr.split())

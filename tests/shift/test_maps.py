@@ -277,7 +277,7 @@ def test_a_third_partys_model_is_averaged_both_ways_and_a_failure_gives_no_numbe
     assert "fits poorly (a score below 0.5) in tasks 1, 2, 3" in done.stderr
 
 
-def test_real_dos_tasks_have_cosines_of_0_9_or_more(real_data, cli):
-    cli("data", "fetch", "cic-ids2018-sample", "--from", real_data / "cic-ids2018-sample")
+def test_real_dos_tasks_have_cosines_of_0_9_or_more(stock):
+    stock("cic-ids2018-sample")
     maps = cybercl.shift_maps("dos-10", "cosine", data="cic-ids2018-sample")
     assert min(maps.maps["cosine"].between) >= 0.9
