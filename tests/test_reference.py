@@ -32,7 +32,8 @@ def test_some_submissions_run_again(cli, stock):
     chosen = ["dos-10*/ewc", "all-20.*/analytic", "infil-8*/replay", "botnet-2*/b-ella"]
     files = [next(BOARD.glob(f"submissions/{each}.json")) for each in chosen]
     verdicts = json.loads(cli("verify", *files, "--json").stdout)
-    assert [each["verdict"] in ("exact", "consistent") for each in verdicts] == [True] * 4
+    assert len(verdicts) == 4
+    assert [each for each in verdicts if each["verdict"] not in ("exact", "consistent")] == []
 
 
 def test_the_built_in_defaults_are_the_tuned_ones_and_no_held_out_row_was_tuned_on():

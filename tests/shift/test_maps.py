@@ -239,6 +239,7 @@ def stuck(a, b):
 
 @pytest.fixture
 def shift(scenario):
+    cybercl.freeze_scenario(scenario)  # This process has already imported what that needs.
     install("site", "theirs", HOOKS, CODE)
     Path("site/theirs/stuck.py").write_text(STUCK)
 
