@@ -1,23 +1,20 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint pytest perf real-data reference reproduction
+.PHONY: run test perf real-data reference reproduction
 
 run: .venv/installed
 	$(BIN)/cybercl run --strategy ewc --scenario dos-10
 
+# mypy takes one core, so it runs beside the tests. Those start hundreds of interpreters, and
+# without bytecode each would compile cybercl anew.
 test: .venv/installed-dev
-	$(MAKE) -j2 lint pytest
-
-lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy
 	$(BIN)/lint-imports
-
-# The tests start hundreds of interpreters, and without bytecode each would compile cybercl anew.
-pytest: .venv/installed-dev
-	PYTHONDONTWRITEBYTECODE= OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist worksteal
+	$(BIN)/mypy & \
+	PYTHONDONTWRITEBYTECODE= OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist worksteal; \
+	status=$$?; wait $$! && exit $$status
 
 perf: .venv/installed-dev
 	set -e; for area in training streams commands shift ella data; do $(BIN)/python perf/$$area.py; done
