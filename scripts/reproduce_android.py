@@ -20,7 +20,7 @@ NEVER_UPDATED = 68.90
 OURS = {
     "our MLP, least confident first": ("cumulative", {"epochs": 1}, 2, BUDGETS[1:]),
     "`linear-svm`": ("linear-svm", {}, 5, BUDGETS),
-    "`kernel-memory`": ("kernel-memory", {}, 5, BUDGETS[:3]),
+    "`kernel-memory`": ("kernel-memory", {}, 5, BUDGETS),
 }
 
 

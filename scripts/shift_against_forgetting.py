@@ -33,19 +33,18 @@ MEASURES = {
 
 
 def correlations(rows: list[Row], strategy: str, board: str) -> np.ndarray:
-    """For each measure. NaN where there is no run, or nothing varies."""
+    """For each measure. NaN where nothing varies."""
     [path] = (ROOT / "leaderboard" / "shift").glob(f"{board}.*.json")
     maps, mcc = ShiftMaps.read(path), [registry.find(MetricSpec, "mcc")]
-    found = np.full(len(MEASURES), np.nan)
     for row in rows:
         same = row.scenario.fingerprint == maps.scenario.fingerprint
         if same and row.strategy.name == strategy and not row.strategy.changed:
             runs = [r.tally.as_matrix(from_counts(r.tally, mcc)[0]["mcc"]) for r in row.runs]
             series = Series(row, "mcc", np.array(runs))
             shifts = [maps.maps[name] for name in MEASURES]
-            found[:] = [series.correlation(shift) for shift in shifts]
-            found *= [-1 if shift.similarity else 1 for shift in shifts]
-    return found
+            found = np.array([series.correlation(shift) for shift in shifts], float)
+            return found * [-1 if shift.similarity else 1 for shift in shifts]
+    sys.exit(f"{strategy} has no run on {board} at its defaults.")
 
 
 def lines(rows: list[Row]) -> list[list[object]]:

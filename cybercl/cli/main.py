@@ -2,6 +2,7 @@
 
 import errno
 import sys
+from typing import Annotated
 
 import typer
 
@@ -20,6 +21,7 @@ from cybercl.cli import (
     verify,
 )
 from cybercl.errors import RunError, UserError
+from cybercl.version import VERSION
 
 app = typer.Typer(
     help="Benchmarks for continual learning in cyberattack detection.",
@@ -27,6 +29,23 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"cybercl {VERSION}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
 app.command()(run.run)
 app.command("list")(listing.listing)
 app.add_typer(data.app, name="data")

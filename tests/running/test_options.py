@@ -120,3 +120,8 @@ def test_debug_stops_at_a_breakpoint_in_the_commands_own_process(toys):
     process = subprocess.Popen(command, env=toys.env, text=True, **pipes)
     out, err = process.communicate("p ('pid', os.getpid())\nc\n", timeout=200)
     assert process.returncode == 0 and f"('pid', {process.pid})" in out + err, out + err
+
+
+def test_the_version_is_that_of_the_citation(cli):
+    citation = (Path(__file__).parents[2] / "CITATION.cff").read_text()
+    assert f"\nversion: {cli('--version').stdout.removeprefix('cybercl ')}" in citation
