@@ -1,5 +1,7 @@
 """A card says what a published dataset is, where its files are and on what terms."""
 
+from functools import cache
+from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import StringConstraints
@@ -60,4 +62,10 @@ def cards() -> dict[str, Card]:
     folders = registry.benchmark_folders()
     paths = [path for folder in folders for path in (folder / "datasets").glob("*.toml")]
     paths.sort(key=lambda path: path.stem)
-    return {path.stem: Card.from_toml(path, "dataset card", name=path.stem) for path in paths}
+    return {path.stem: _card(path, path.read_bytes()) for path in paths}
+
+
+@cache
+def _card(path: Path, _content: bytes) -> Card:
+    """A command asks for the cards many times, and an edit changes the content."""
+    return Card.from_toml(path, "dataset card", name=path.stem)
