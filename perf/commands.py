@@ -1,7 +1,8 @@
 """Every command and its Python function, at the usual size and at ten times the rows and tasks.
 
-    python perf/commands.py [start] [overhead] [sizes] [freeze]
+    python perf/commands.py [start] [overhead] [sizes] [freeze] [core]
 
+`core` needs that suite's datasets in the store.
 `freeze` writes look-alikes of the publisher's ten files, and needs 10 GB of scratch space.
 """
 
@@ -22,9 +23,13 @@ COMMANDS = {
     "scenario show": "scenario show sized.toml",
     "run": f"run --strategy {STRATEGY} --scenario sized.toml",
     "run, cached": f"run --strategy {STRATEGY} --scenario sized.toml",
+    "run --predictions": f"run --strategy {STRATEGY} --scenario sized.toml --predictions",
     "leaderboard": "leaderboard results",
+    "leaderboard --reference": "leaderboard results --reference",
+    "paper": f"paper --strategy {STRATEGY}",
     "tune, 4 trials": f"tune --strategy {STRATEGY} --scenario sized.toml --trials 4",
     "shift, 200 rows": "shift --scenario sized.toml --rows 200 --metric cosine,wasserstein",
+    "shift, interference": "shift --scenario sized.toml --metric interference",
     "submit": "submit --author perf",
     "verify --static": "verify leaderboard/submissions --static",
     "verify": "verify leaderboard/submissions",
@@ -33,6 +38,8 @@ FUNCTIONS = {
     "load_scenario": "cybercl.load_scenario('sized.toml')",
     "run": f"cybercl.run('{STRATEGY}', 'sized.toml', out='python')",
     "leaderboard": "cybercl.leaderboard('python')",
+    "load_predictions": f"cybercl.load_predictions('{STRATEGY}', 'sized.toml')",
+    "worst_mistakes": f"cybercl.worst_mistakes('{STRATEGY}', 'sized.toml')",
 }
 
 
@@ -142,6 +149,18 @@ def sizes(folder):
     )
 
 
+def core(folder):
+    os.chdir(folder)
+    commands = [f"run --strategy {STRATEGY} --suite core"] * 2
+    commands += [f"paper --strategy {STRATEGY}", "leaderboard --reference"]
+    runs = [(words, command(words)) for words in commands]
+    table(
+        "On the core suite, five seeds. The second `run` finds its runs stored",
+        ["Command", "Seconds", "Peak (MB)"],
+        [[f"`{words}`", f"{run.seconds:.1f}", f"{run.peak_mb:.0f}"] for words, run in runs],
+    )
+
+
 def make_days(folder):
     import lookalikes
 
@@ -176,4 +195,5 @@ def in_empty_store(section):
 
 
 if __name__ == "__main__":
-    run_sections({f.__name__: in_empty_store(f) for f in (start, overhead, sizes, freeze)}, __doc__)
+    sections = {f.__name__: in_empty_store(f) for f in (start, overhead, sizes, freeze)}
+    run_sections({"core": core, **sections}, __doc__)

@@ -46,8 +46,8 @@ def health_line(board: Board) -> str:
         facts.append(f"{health.distinct_attacks:,} distinct test attacks")
     if health.near_twins is not None:
         facts.append(f"{health.near_twins:.0%} of test attacks with a near twin in training")
-    sentences = [text for text in (", ".join(health.flags), "; ".join(facts)) if text]
-    return f"Health: {': '.join(sentences)}." if sentences else ""
+    flags = f" ({', '.join(health.flags)})" if health.flags else ""
+    return f"Health{flags}: {'; '.join(facts) or 'not measured'}." if flags or facts else ""
 
 
 def _footnotes(board: Board) -> list[str]:
