@@ -13,7 +13,8 @@ NEAR = 0.01
 Where all features are 0 or 1, twins differ in one at most."""
 SAMPLE = 2000
 """The most test attacks that are searched for, which gives their share to about ±0.02."""
-BLOCK = 250
+READ, BLOCK = 10_000, 250
+"""How many training attacks are held at once, and how many are compared at once."""
 
 
 def take_census(scenario: Scenario, board: ScenarioInfo) -> Census:
@@ -33,28 +34,39 @@ def take_census(scenario: Scenario, board: ScenarioInfo) -> Census:
 
 
 def _twinned(scenario: Scenario, positions: Integers, tasks: Integers) -> Flags:
-    """In a stream, training is what a random choice would have had labelled in earlier periods."""
     x = scenario.features_of(positions).astype(float)
-    in_time, reach = scenario.info.in_time, 1 if scenario.lock.binary else NEAR
+    reach = 1 if scenario.lock.binary else NEAR
     # Twins are also within reach along any one line, which rules out most pairs.
     line = np.full(x.shape[1], x.shape[1] ** -0.5)
     places, found = x @ line, np.zeros(len(x), bool)
-    for task, size in enumerate(scenario.lock.task_sizes):
-        rows = scenario.rows(task, None if in_time else "train")[:size]
-        rows = rows[rows.y > 0]
-        known = rows[np.unique(rows.vector, return_index=True)[1]].x
+    learnt, first_task = _learnt_attacks(scenario)
+    for start in range(0, len(learnt), READ):
+        known = scenario.features_of(learnt[start : start + READ])
         order = np.argsort(known @ line)
-        for start in range(0, len(known), BLOCK):
-            block = known[order[start : start + BLOCK]].astype(float)
-            low, high = block[[0, -1]] @ line + [-2 * reach, 2 * reach]
-            asked = ~found & (low <= places) & (places <= high)
-            asked = asked & (tasks > task) if in_time else asked
-            found[asked] = _nearest_distance(x[asked], block) <= reach
+        for block in np.array_split(order, 1 + len(order) // BLOCK):
+            rows = known[block].astype(float)
+            low, high = rows[[0, -1]] @ line + [-2 * reach, 2 * reach]
+            asked = np.flatnonzero(~found & (low <= places) & (places <= high))
+            earlier = first_task[start + block] <= tasks[asked, None]
+            found[asked] = _nearest_distance(x[asked], rows, earlier) <= reach
     return found
 
 
-def _nearest_distance(x: Floats, known: Floats) -> Floats:
+def _learnt_attacks(scenario: Scenario) -> tuple[Integers, Integers]:
+    """Their positions, and the first task that each can help with.
+
+    In a stream, they are what a random choice would have had labelled in earlier periods.
+    """
+    in_time, positions, first_task = scenario.info.in_time, [], []
+    for task, size in enumerate(scenario.lock.task_sizes):
+        rows = scenario.rows(task, None if in_time else "train")[:size]
+        rows = rows[rows.y > 0]
+        positions.append(rows.positions[np.unique(rows.vector, return_index=True)[1]])
+        first_task.append(np.full(len(positions[-1]), task + 1 if in_time else 0))
+    return np.concatenate(positions), np.concatenate(first_task)
+
+
+def _nearest_distance(x: Floats, known: Floats, allowed: Flags) -> Floats:
     # The expanded square is quick but cancels, so it only picks the neighbour.
-    nearest = (np.square(known).sum(1) - 2 * x @ known.T).argmin(1)
-    distance: Floats = np.linalg.norm(x - known[nearest], axis=1)
-    return distance
+    nearest = np.where(allowed, np.square(known).sum(1) - 2 * x @ known.T, np.inf).argmin(1)
+    return np.where(allowed.any(1), np.linalg.norm(x - known[nearest], axis=1), np.inf)

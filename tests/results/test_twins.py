@@ -11,6 +11,7 @@ from cybercl.results import twins
 def test_the_census_of_tasks_is_what_a_plain_search_finds(monkeypatch):
     monkeypatch.setattr(twins, "SAMPLE", 10**6)
     monkeypatch.setattr(twins, "BLOCK", 70)
+    monkeypatch.setattr(twins, "READ", 300)
     monkeypatch.setattr(twins, "NEAR", 2.0)  # The demo's rows are never as near as real ones.
     scenario = cybercl.load_scenario("infil-8")
     train, test = (
