@@ -18,7 +18,8 @@ from cybercl.specs import ReaderSpec
 
 CAPTURES = tuple(map(bytes.fromhex, ["d4c3b2a1", "a1b2c3d4", "4d3cb2a1", "a1b23c4d", "0a0d0d0a"]))
 """How pcap files start, in either byte order and precision, and how pcapng files do."""
-JSON_RECORDS = re.compile(r'(.*\n){0,2}\s*(\[\s*)?\{\s*"[^"]')
+JSON_RECORDS = re.compile(r'([^,;|\t\n]*\n){0,2}\s*(\[\s*)?\{\s*"[^"]')
+"""A note may stand above the JSON. Under a header, it is a table's first cell."""
 
 
 def choose_reader(
@@ -78,7 +79,7 @@ def _table(file: File, columns: Sequence[str] | None) -> OpenFile:
             f"{file} is a packet capture. Turn it into flows first, as with `zeek -r FILE`, and "
             "import those."
         )
-    if JSON_RECORDS.match(file.head()):
+    if not columns and JSON_RECORDS.match(file.head()):
         raise UserError(
             f"{file} holds JSON, which is read only as one object a line, with nothing else. "
             "For an array: jq -c '.[]' FILE"

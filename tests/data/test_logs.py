@@ -193,3 +193,12 @@ def test_a_row_of_totals_is_no_flow(read):
 def test_what_is_no_table_is_named(read, content, cause):
     with pytest.raises(cybercl.UserError, match=cause):
         read(content, label_from="name")
+
+
+@pytest.mark.parametrize("separator", ",;|\t")
+def test_a_table_whose_first_column_holds_json_is_a_table(read, separator):
+    rows = [
+        [f'{{"k": {n % 3}}}', str(n * 7 % 50), "scan" if n % 2 else "normal"] for n in range(40)
+    ]
+    lines = [separator.join(row) for row in [["meta", "size", "label"], *rows]]
+    assert read("\n".join(lines))["size"].to_list() == [n * 7 % 50 for n in range(40)]
