@@ -141,9 +141,10 @@ def publish(name: str, reader: str, tables: dict[str, pl.DataFrame], **card: obj
     lines = [f"{key} = {json.dumps(value)}" for key, value in card.items()]
     lines += ["synthetic = true", f'reader = "{reader}"']
     with tempfile.TemporaryDirectory() as scratch:
-        for file, table in tables.items():
-            table.write_csv(Path(scratch, file))
-        dataset = build(name, files_in(Path(scratch).iterdir()), folder, reader, {})
+        paths = [Path(scratch, file) for file in tables]
+        for path in paths:
+            tables[path.name].write_csv(path)
+        dataset = build(name, files_in(paths), folder, reader, {})
         for part in dataset.parts:
             labels = ", ".join(f'"{label}" = {rows}' for label, rows in part.labels.items())
             lines += ["", "[[files]]", f'name = "{part.file}"', f'sha256 = "{part.sha256}"']
