@@ -4,6 +4,7 @@ import math
 import os
 from collections.abc import Callable, Mapping, Sequence
 from functools import wraps
+from inspect import signature
 from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, ParamSpec
@@ -128,6 +129,7 @@ def _with_frame(command: Callable[Options, Outcome]) -> Callable[Options, "panda
         return frame_of(boards)
 
     run.__qualname__ = "run"
+    vars(run)["__signature__"] = signature(command).replace(return_annotation="pandas.DataFrame")
     return run
 
 

@@ -1,3 +1,4 @@
+import inspect
 import json
 import subprocess
 import sys
@@ -157,3 +158,9 @@ def test_everyday_parameters_arrive_as_meant_and_errors_point_at_the_users_line(
     assert table.set_index("strategy").loc["Odd", "detection_rate"] == 1
     with pytest.raises(cybercl.RunError, match=r"ValueError.*, line \d+, in learn"):
         cybercl.run(Odd, "tiny", seeds=1, set={"flag": "False"})
+
+
+def test_help_shows_the_call_with_its_options_and_its_frame():
+    shown = inspect.signature(cybercl.run)
+    assert shown.return_annotation == "pandas.DataFrame"
+    assert list(shown.parameters)[:2] == ["strategy", "scenario"] and "set" in shown.parameters
