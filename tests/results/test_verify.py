@@ -259,8 +259,9 @@ def test_a_lock_of_format_1_with_files_in_the_order_of_their_names_is_accepted()
     assert "plan.tasks differs" in lock_fault(lock, format_1=False)
 
 
-def test_a_leaderboard_of_format_2_opens(cli):
-    row = board(cli, FORMATS / "2" / "leaderboard")["stump"]
+@pytest.mark.parametrize("folder", ["leaderboard", "leaderboard-with-nulls"])
+def test_a_leaderboard_of_format_2_opens(cli, folder):
+    row = board(cli, FORMATS / "2" / folder)["stump"]
     assert (row["verified"], row["rank"], row["metrics"]["mcc"]["mean"]) == ("exact", 1, 1)
     assert "noisy" in row["health"]
 
