@@ -30,7 +30,7 @@ def test_the_generated_table_is_current_and_the_folder_small(cli):
 def test_some_submissions_run_again(cli, stock):
     stock("cic-ids2018-sample", "cic-ids2018-infiltration", "ctu-13")
     # Steady ones. With another processor's rounding, replay on infil-8 can move by 0.03.
-    chosen = ["dos-10*/ewc", "all-20.*/analytic", "infil-8*/lwf", "botnet-2*/b-ella"]
+    chosen = ["dos-10*/replay", "all-20.*/analytic", "infil-8*/ewc", "botnet-2*/b-ella"]
     files = [next(BOARD.glob(f"submissions/{each}.json")) for each in chosen]
     verdicts = json.loads(cli("verify", *files, "--json").stdout)
     assert len(verdicts) == 4

@@ -11,7 +11,7 @@ from cybercl_avalanche.network import activations, backpropagate, layers_of
 class CrossEntropy:
     """An Avalanche plugin that takes over a ``FlatMLP``'s forward and backward pass in training.
 
-    ``strategy.loss`` is neither computed nor used, so other plugins must add to the gradient.
+    ``strategy.loss`` lacks the cross entropy. What other plugins add to it goes through autograd.
     """
 
     def before_training_exp(self, strategy: Any, **_: Any) -> None:
@@ -24,17 +24,23 @@ class CrossEntropy:
 
         def forward() -> Tensor:
             values[:] = activations(strategy.mb_x, layers)
-            return values[-1]
+            return values[-1].detach().requires_grad_()
 
         def backward() -> None:
             delta = softmax(values[-1]) - one_hot.index_select(0, strategy.mb_y)
-            self.add_to(delta, strategy)
-            backpropagate(delta.div_(len(delta)), values, layers, parts)
-            model.weights.grad = gradient
+            self.add_to(delta, values[-1], strategy.mbatch)
+            delta.div_(len(delta))
+            if strategy.loss.requires_grad:
+                strategy.loss.backward()
+            if strategy.mb_output.grad is not None:
+                delta += strategy.mb_output.grad
+            backpropagate(delta, values, layers, parts)
+            added = model.weights.grad
+            model.weights.grad = gradient if added is None else gradient + added
 
         strategy.forward, strategy.criterion, strategy.backward = forward, lambda: 0, backward
 
-    def add_to(self, delta: Tensor, strategy: Any) -> None:
+    def add_to(self, delta: Tensor, logits: Tensor, batch: list[Tensor]) -> None:
         """Adds other losses' gradients for each row's logits."""
 
     def after_training_exp(self, strategy: Any, **_: Any) -> None:
@@ -53,9 +59,9 @@ class Distillation(CrossEntropy):
         assert self.hidden is not None
         return softmax(self.hidden.add(logits, alpha=1 / self.temperature))
 
-    def add_to(self, delta: Tensor, strategy: Any) -> None:
+    def add_to(self, delta: Tensor, logits: Tensor, batch: list[Tensor]) -> None:
         if self.hidden is not None:
-            gap = self.softened(strategy.mb_output) - strategy.mbatch[3]
+            gap = self.softened(logits) - batch[3]
             delta.add_(gap, alpha=self.alpha / self.temperature)
 
 

@@ -30,7 +30,7 @@ class OnFlatMLP(Adapter):
 
     @property
     def built_in(self) -> bool:
-        """Someone else's subclass may add to the loss, and so keeps autograd."""
+        """Someone else's subclass may read or change the loss, and so keeps autograd."""
         return type(self).__module__.startswith("cybercl_avalanche.")
 
     def make_closed_form(self) -> closed_form.CrossEntropy | None:

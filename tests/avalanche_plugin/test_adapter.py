@@ -140,10 +140,11 @@ def test_whole_batches_are_those_of_stocks_loader(leading, oversample, settings)
 
 
 @pytest.mark.parametrize("base", [LwF, Replay])
-def test_a_subclass_of_a_built_in_learns_the_same_and_may_add_to_the_loss(base, make_tasks):
+def test_a_built_in_learns_as_its_subclass_does_by_autograd_even_with_more_loss(base, make_tasks):
     class Shrink(plugins.SupervisedPlugin):
         def before_backward(self, strategy, **_):
             strategy.loss += 10 * strategy.mb_output.square().mean()
+            strategy.loss += 0.01 * strategy.model.weights.square().sum()
 
     def answers(make, *added):
         tasks = make_tasks()
@@ -155,4 +156,5 @@ def test_a_subclass_of_a_built_in_learns_the_same_and_may_add_to_the_loss(base, 
 
     mine = type("Mine", (base,), {})
     np.testing.assert_allclose(answers(mine), answers(base), atol=1e-3)
-    assert answers(mine, Shrink()).std() < answers(base).std() / 2
+    np.testing.assert_allclose(answers(mine, Shrink()), answers(base, Shrink()), atol=1e-3)
+    assert answers(base, Shrink()).std() < answers(base).std() / 2
