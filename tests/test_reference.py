@@ -24,7 +24,7 @@ def test_every_submission_passes_the_static_checks(cli):
 def test_the_generated_table_is_current_and_the_folder_small(cli):
     cli("leaderboard", BOARD, "--check")
     assert "cannot be downloaded" in (BOARD / "README.md").read_text()
-    assert sum(path.stat().st_size for path in BOARD.rglob("*")) < 12_000_000
+    assert sum(path.stat().st_size for path in BOARD.rglob("*")) < 10_000_000
 
 
 def test_some_submissions_run_again(cli, stock):
@@ -56,6 +56,18 @@ def test_the_built_in_defaults_are_the_tuned_ones_and_no_held_out_row_was_tuned_
 def test_every_published_board_has_the_trivial_baselines():
     for folder in BOARD.glob("submissions/*"):
         assert {"constant", "lookup", "nearest"} <= {path.stem for path in folder.iterdir()}, folder
+
+
+def test_the_readmes_table_is_the_leaderboards():
+    def scores(page, skipped):
+        rows = [line.split("|")[1:-1] for line in page.splitlines() if line.startswith("| ")]
+        return {row[0].split(",")[0].strip("` "): row[skipped:] for row in rows}
+
+    readme = scores((ROOT / "README.md").read_text().split("## ")[1].split("![")[0], 1)
+    overall = scores((BOARD / "README.md").read_text().split("## ")[1], 2)
+    names = list(readme)[1:]
+    assert "kernel-memory" in names
+    assert [readme[name] for name in names] == [overall[name] for name in names]
 
 
 def test_the_never_updated_svm_is_within_a_point_of_chen_ding_and_wagners(stock):

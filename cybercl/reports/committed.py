@@ -13,7 +13,7 @@ from cybercl.submissions.submission import SUBMISSIONS, schema
 
 INTRODUCTION = """\
 Each row is a file in [submissions](submissions), in the format of [schema.json](schema.json).
-It is verified once the maintainers have run it again: `verified.json` records that, for the
+It is verified once the maintainers have run it themselves: `verified.json` records that, for the
 file's SHA-256. See [how to read a board](../docs/leaderboard.md) and
 [how to submit](../docs/submitting.md). `cybercl leaderboard --readme` writes this page."""
 
