@@ -47,7 +47,7 @@ OTHER_BUDGETS = ("android-25", "android-100", "android-200", "android-400")
 ON_OTHER_BUDGETS = ("constant", "kernel-memory", "linear-svm", "lookup", "nearest")
 VARIANTS = {"android-50": {"linear-svm": {"calibrated": True, "update": False}}}
 SLOW = {"android-50": ("pseudo-labels", "agem", "mir", "gem", "cumulative", "joint-pool", "joint")}
-"""Each of these takes about as long as a whole board, so they come after all the boards."""
+"""Together these take nearly three times as long as the rest of their board, so they come last."""
 TIMEOUT = 2 * 3600
 
 

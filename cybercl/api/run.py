@@ -42,7 +42,7 @@ MOST_SETTINGS = 1000
 Options = ParamSpec("Options")
 
 
-class Outcome(NamedTuple):
+class Published(NamedTuple):
     boards: list[Board]
     failures: dict[str, Failure]
 
@@ -66,7 +66,7 @@ def run_and_publish(
     cluster: str | None = None,
     device: str = "cpu",
     out: str | os.PathLike[str] = "results",
-) -> Outcome:
+) -> Published:
     """Runs strategies on scenarios, as the command does, and gives the leaderboard's rows.
 
     A strategy is a name or a class. A class may declare ``task_aware``, ``stored_rows``,
@@ -116,10 +116,10 @@ def run_and_publish(
         for path, census in censuses.items():
             census.keep(path)
         publish(folder)
-    return Outcome(boards_of(grid.results, folders=[folder]), grid.failures)
+    return Published(boards_of(grid.results, folders=[folder]), grid.failures)
 
 
-def _with_frame(command: Callable[Options, Outcome]) -> Callable[Options, "pandas.DataFrame"]:
+def _with_frame(command: Callable[Options, Published]) -> Callable[Options, "pandas.DataFrame"]:
     """The same call for Python. The command line does without, as pandas is slow to import."""
 
     @wraps(command, assigned=("__doc__",))

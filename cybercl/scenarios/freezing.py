@@ -6,14 +6,13 @@ import numpy as np
 from pydantic import ValidationError
 
 from cybercl import registry
-from cybercl.contracts import Integers
 from cybercl.data.cards import cards
 from cybercl.data.datasets import Dataset, Part
 from cybercl.errors import UserError
 from cybercl.parameters import resolve
 from cybercl.scenarios.fingerprint import fingerprint, terms_of
 from cybercl.scenarios.giveaways import giveaways
-from cybercl.scenarios.hashing import ascending, at_most
+from cybercl.scenarios.hashing import at_most
 from cybercl.scenarios.lock import Lock, ScenarioInfo, SourceFile
 from cybercl.scenarios.plan import SIDES, Plan, Pool
 from cybercl.scenarios.recipe import DEFAULT_PROTOCOL, Recipe
@@ -58,7 +57,7 @@ def freeze(
         data=dataset.name,
         synthetic=dataset.synthetic,
         note=card.board_note if card else "",
-        giveaways=giveaways(source, _rows_of(plan)),
+        giveaways=giveaways(source, plan.all_rows()),
         fingerprint="",
         rank_by=recipe.rank_by,
         tasks=[task.name for task in plan.tasks],
@@ -100,11 +99,6 @@ def _generated(name: str, recipe: Recipe, source: Source) -> Plan:
         return _trimmed(generate(source, **settings))
     except ValidationError as error:
         raise UserError(f"{name} cannot be made from {source.name}: {explain(error)}") from error
-
-
-def _rows_of(plan: Plan) -> Integers:
-    sides = [getattr(pool, side) for pool in plan.pools.values() for side in SIDES]
-    return ascending(np.concatenate(sides))
 
 
 def _trimmed(plan: Plan) -> Plan:

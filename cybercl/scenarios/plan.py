@@ -16,6 +16,7 @@ from pydantic import (
 )
 
 from cybercl.contracts import Integers
+from cybercl.scenarios.hashing import ascending
 from cybercl.storage import Model
 
 MAX_ROWS = 50_000_000
@@ -69,6 +70,11 @@ class Plan(Model):
     notes: list[str] = []
     """What a user should know about how the plan came out."""
     pools: dict[str, Pool]
+
+    def all_rows(self) -> Integers:
+        """The rows of every pool, ascending and each once."""
+        sides = [getattr(pool, side) for pool in self.pools.values() for side in SIDES]
+        return ascending(np.concatenate(sides))
 
     @property
     def redraws(self) -> bool:

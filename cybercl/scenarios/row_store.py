@@ -17,9 +17,8 @@ from cybercl import registry
 from cybercl.code_keys import code_key, engine_key
 from cybercl.contracts import BENIGN, Features, Flags, Integers
 from cybercl.errors import UserError
-from cybercl.scenarios.hashing import Hashes, ascending, vector_hashes
+from cybercl.scenarios.hashing import Hashes, vector_hashes
 from cybercl.scenarios.lock import Lock
-from cybercl.scenarios.plan import SIDES
 from cybercl.scenarios.scaling import rounded_logs
 from cybercl.specs import ReaderSpec
 from cybercl.storage import digest, home, replacing, write_text
@@ -129,13 +128,11 @@ def _mapped(entry: Path) -> RowStore:
 
 
 def read_rows(source: "Source", lock: Lock) -> RowStore:
-    pools = lock.plan.pools.values()
-    rows = np.concatenate([getattr(pool, side) for pool in pools for side in SIDES])
+    rows = lock.plan.all_rows()
     if not len(rows):
         raise UserError(f"{lock.scenario.name} would have no rows. Raise its sizes in [settings].")
-    if rows.max() >= len(source):
+    if rows[-1] >= len(source):
         raise lock.mismatch("it has fewer rows")
-    rows = ascending(rows)
     values: bytes | Path
     # Scenarios on the same rows share one file.
     parts = [part.id for part in lock.parts()]
